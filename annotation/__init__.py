@@ -1,0 +1,1 @@
+"""Corpora, labels, Label Studio, and the ensemble that labels a whole corpus."""

@@ -1,0 +1,1 @@
+"""What the annotation and generation libraries share: errors, settings, hardware, training."""
