@@ -1,0 +1,1 @@
+"""An annotation campaign in Label Studio: the server, publishing, fetching, review and restore."""

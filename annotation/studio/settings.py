@@ -1,0 +1,36 @@
+"""Settings of the local server, of publishing and of review."""
+
+from dataclasses import dataclass
+
+from runtime.settings import Checked, setting
+
+
+@dataclass(frozen=True)
+class StudioSettings(Checked):
+    """The Label Studio server that `python -m pipeline studio` starts."""
+
+    host: str = setting("127.0.0.1", "Address to listen on; the default admits this machine only")
+    port: int = setting(8080, "Port to listen on", low=1, high=65535)
+    public_url: str = setting("", "Address that annotators open, if it is not host and port")
+
+
+@dataclass(frozen=True)
+class PublishSettings(Checked):
+    """What `PublishTasks` puts in a project. Counts are totals, not additions."""
+
+    title: str = setting("Tercet", "Title of the project, 3 to 40 characters")
+    count: int = setting(200, "Triples to publish from the main corpus", low=0)
+    extra_count: int = setting(0, "Triples to publish from the extra corpus", low=0)
+    double: int = setting(0, "How many of the published triples two annotators label", low=0)
+    seed: int = setting(0, "Seed of the sample and of its order", low=0)
+    show_predictions: bool = setting(False, "Pre-fill the form with the ensemble's answers")
+
+
+@dataclass(frozen=True)
+class ReviewSettings(Checked):
+    """What `ReviewLabels` sends to the review queue."""
+
+    disputes: int = setting(200, "Most disputed triples to have waiting in the queue", low=0)
+    suspects: int = setting(
+        100, "Most triples that look mislabelled to have waiting; 0 skips CrossValidate", low=0
+    )
