@@ -1,0 +1,1 @@
+"""Dialogue corpora: finding, downloading and reading them, and cutting them into triples."""

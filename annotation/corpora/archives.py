@@ -1,0 +1,55 @@
+"""The files of a corpus one by one, looking inside zip and tar archives."""
+
+import io
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from pathlib import Path, PurePath
+from typing import IO, TypeVar
+
+from annotation.corpora.files import TARS, corpus_files, dialogue_names
+from annotation.sources import Source, open_source
+from runtime.errors import InputError
+
+T = TypeVar("T")
+
+_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, OSError, RuntimeError)
+
+
+def read_each(path: Path, read: Callable[[Source], T]) -> Iterator[tuple[PurePath, T]]:
+    """Apply `read` to every file of dialogues at `path`; give each name with its result."""
+    for file in corpus_files(path):
+        name = file.relative_to(path if path.is_dir() else path.parent)
+        with open_source(file, name, file) as source:
+            yield from _unpack(source, read)
+
+
+def _unpack(source: Source, read: Callable[[Source], T]) -> Iterator[tuple[PurePath, T]]:
+    try:
+        if source.suffix == ".zip":
+            with zipfile.ZipFile(source.stream) as zipped:
+                members = {PurePath(n): partial(zipped.open, n) for n in zipped.namelist()}
+                yield from _members(source, members, read)
+        elif source.name.name.lower().endswith(TARS):
+            with tarfile.open(fileobj=source.stream) as tar:
+                files = {PurePath(m.name): partial(tar.extractfile, m) for m in tar if m.isfile()}
+                yield from _members(source, files, read)
+        else:
+            yield source.name, read(source)
+    except _DAMAGE as error:
+        raise InputError(
+            f"{source.shown} is cut off, damaged or locked ({str(error).splitlines()[0]}). "
+            "Download or copy it again."
+        ) from error
+
+
+def _members(
+    archive: Source,
+    members: Mapping[PurePath, Callable[[], IO[bytes] | None]],
+    read: Callable[[Source], T],
+) -> Iterator[tuple[PurePath, T]]:
+    for name in dialogue_names(list(members)):
+        with members[name]() or io.BytesIO() as stream:
+            yield from _unpack(Source(stream, archive.name / name, f"{archive.shown}/{name}"), read)

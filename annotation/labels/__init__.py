@@ -1,0 +1,1 @@
+"""Labels: reading label files and Label Studio exports, resolving votes, and agreement."""

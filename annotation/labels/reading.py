@@ -1,0 +1,104 @@
+"""Label files, Label Studio exports and corrections, read into one table of annotations."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePath
+
+import pyarrow as pa
+
+from annotation.labels.counting import count_export, precedence
+from annotation.labels.exports import Export, is_export_header, read_flat_export, read_json_export
+from annotation.labels.label_file import COLUMNS, is_label_header, read_label_rows, without_repeats
+from annotation.labels.newest import newest_exports
+from annotation.labels.votes import Finding, Rank, Vote
+from annotation.schema import ANNOTATIONS, ANSWERS, TURNS
+from annotation.sheets import read_rows
+from annotation.sources import open_source
+
+__all__ = ["Finding", "Imported", "read_labels"]
+
+
+@dataclass(frozen=True)
+class Imported:
+    annotations: pa.Table  # ANNOTATIONS, in an order that depends only on the content
+    findings: list[Finding]
+
+
+def read_labels(
+    files: Sequence[Path],
+    corrections: Sequence[Path] = (),
+    shown_as: Mapping[Path, str] | None = None,
+) -> Imported:
+    """Every annotation that counts. `shown_as` names files in messages, where they are copies."""
+    votes, findings = _read(files, Rank.VOTE, shown_as or {})
+    fixes, more_findings = _read(corrections, Rank.CORRECTION, shown_as or {})
+    by_triple = defaultdict(list)
+    for vote in votes + [replace(fix, rank=Rank.CORRECTION) for fix in fixes]:
+        by_triple[vote.triple_id].append(vote)
+    rows = [_row(vote) for triple in by_triple.values() for vote in _overrule(triple)]
+    table = pa.Table.from_pylist(rows, schema=ANNOTATIONS)
+    table = table.sort_by([(name, "ascending") for name in ANNOTATIONS.names])
+    return Imported(table, sorted({*findings, *more_findings}))
+
+
+def _read(
+    files: Sequence[Path], rank: Rank, shown_as: Mapping[Path, str]
+) -> tuple[list[Vote], list[Finding]]:
+    exports: list[Export] = []
+    label_rows = []
+    for file in files:
+        with open_source(file, PurePath(file.name), shown_as.get(file, file)) as source:
+            if source.suffix == ".json":
+                exports += read_json_export(source)
+                continue
+            rows = list(
+                read_rows(
+                    source,
+                    lambda names: is_label_header(names) or is_export_header(names),
+                    f"the columns {COLUMNS}, or those of a Label Studio export",
+                )
+            )
+            if rows and is_label_header(rows[0].cells.keys()):
+                label_rows += rows
+            else:
+                exports += read_flat_export(source, rows)
+    votes, findings = read_label_rows(label_rows, rank)
+    votes = without_repeats(votes)
+    exports, replaced = newest_exports(exports)
+    for counted, found in map(count_export, exports):
+        votes += counted
+        findings += found
+    return votes, findings + replaced
+
+
+def _overrule(votes: list[Vote]) -> Iterator[Vote]:
+    """Leave one rank of ground truth on each question of a triple, as the table has no ranks.
+
+    Only the latest review stays. Other ground truth loses the answers that a higher rank gives,
+    or becomes an ordinary vote if it would lose them all.
+    """
+    earlier = sorted((vote for vote in votes if vote.rank == Rank.REVIEW), key=precedence)[:-1]
+    for vote in votes:
+        if any(vote is review for review in earlier):
+            continue
+        above = [other for other in votes if other.rank > vote.rank > Rank.VOTE]
+        left = tuple(
+            answer if all(other.answers[index] is None for other in above) else None
+            for index, answer in enumerate(vote.answers)
+        )
+        overruled = all(answer is None for answer in left)
+        yield replace(vote, rank=Rank.VOTE) if overruled else replace(vote, answers=left)
+
+
+def _row(vote: Vote) -> dict[str, object]:
+    return {
+        "triple_id": vote.triple_id,
+        "labeller": vote.labeller,
+        **dict(zip(ANSWERS, vote.answers, strict=True)),
+        "ground_truth": vote.rank > Rank.VOTE,
+        "sampled_by": vote.sampled_by,
+        **dict(zip(TURNS, vote.text or (), strict=False)),
+        "project": vote.project,
+        "seconds": vote.seconds,
+    }
