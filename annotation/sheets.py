@@ -59,7 +59,7 @@ def read_rows(source: Source, is_header: HeaderTest, expected: str) -> Iterator[
 def write_csv(table: pa.Table, path: Path) -> None:
     """Write CSV whose text stays text in a spreadsheet, and which `read_rows` gives back."""
     with path.open("w", encoding="utf-8-sig", newline="") as stream:
-        writer = csv.writer(stream)
+        writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC)
         writer.writerow(map(_guard, table.column_names))
         for row in table.to_pylist():
             writer.writerow(map(_guard, row.values()))

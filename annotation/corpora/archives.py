@@ -1,5 +1,6 @@
 """The files of a corpus one by one, looking inside zip and tar archives."""
 
+import gzip
 import io
 import tarfile
 import zipfile
@@ -15,7 +16,14 @@ from runtime.errors import InputError
 
 T = TypeVar("T")
 
-_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, OSError, RuntimeError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    gzip.BadGzipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+)
 
 
 def read_each(path: Path, read: Callable[[Source], T]) -> Iterator[tuple[PurePath, T]]:
@@ -38,10 +46,10 @@ def _unpack(source: Source, read: Callable[[Source], T]) -> Iterator[tuple[PureP
                 yield from _members(source, files, read)
         else:
             yield source.name, read(source)
-    except _DAMAGE as error:
+    except _DAMAGE as error:  # zipfile raises RuntimeError for a password
+        cause = str(error).partition("\n")[0].rstrip(":") or "it ends early"
         raise InputError(
-            f"{source.shown} is cut off, damaged or locked ({str(error).splitlines()[0]}). "
-            "Download or copy it again."
+            f"{source.shown} is cut off, damaged or locked ({cause}). Download or copy it again."
         ) from error
 
 

@@ -26,13 +26,13 @@ def dialogue(
 ) -> Dialogue:
     """Check and tidy what a reader found. Blank turns are left out."""
     texts = (turn_text(f"{where}, turn {number}", turn) for number, turn in enumerate(turns, 1))
-    return Dialogue(corpus, tuple(filter(None, texts)), _split(where, split), cell_text(own_id))
+    return Dialogue(corpus, tuple(filter(None, texts)), split_of(where, split), cell_text(own_id))
 
 
 def turn_text(where: str, turn: Any) -> str:
     if isinstance(turn, (list, dict, bytes)):
         raise InputError(f"{where}: a turn must be text, not {str(turn)[:60]}. Give it as text.")
-    text = cell_text(turn)
+    text = cell_text(turn).replace("\r\n", "\n")
     if len(text) > MAX_TURN_CHARACTERS:
         raise InputError(
             f"{where}: the turn has {len(text):,} characters and the limit is "
@@ -48,7 +48,7 @@ def turn_text(where: str, turn: Any) -> str:
     return text
 
 
-def _split(where: str, value: Any) -> str | None:
+def split_of(where: str, value: Any) -> str | None:
     word = cell_text(value)
     split = split_called(word)
     if word and not split:

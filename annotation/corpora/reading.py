@@ -1,8 +1,9 @@
 """A file or folder of dialogues, in any supported shape, as one table."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain, starmap
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,17 +12,16 @@ from annotation.corpora.archives import read_each
 from annotation.corpora.dialogue import CUSTOM, Dialogue
 from annotation.corpora.eou import read_eou
 from annotation.corpora.files import JSON, split_in_name
-from annotation.corpora.json_files import read_json
+from annotation.corpora.json_files import json_rows
 from annotation.corpora.overlap import groups
+from annotation.corpora.records import read_record, turns_of
+from annotation.corpora.sheet_files import sheet_rows
 from annotation.corpora.splitting import assign_splits
+from annotation.corpora.turn_rows import has_turn_columns, read_turn_rows
 from annotation.schema import DIALOGUES, SPLITS
+from annotation.sheets import Row
 from annotation.sources import Source
 from runtime.errors import InputError
-
-READERS: dict[str, Callable[[Source], Iterator[Dialogue]]] = {
-    ".txt": read_eou,
-    **dict.fromkeys(JSON, read_json),
-}
 
 
 def read_dialogues(path: Path) -> pa.Table:
@@ -47,19 +47,28 @@ def read_dialogues(path: Path) -> pa.Table:
 
 
 def _read_all(path: Path) -> list[Dialogue]:
+    files = sorted(read_each(path, _read), key=lambda file: file[0].parts)
     # An archive often lies beside its unpacked files: the same name and content count once.
-    files = {(name.name, found): None for name, found in sorted(read_each(path, _read), key=_name)}
-    return [dialogue for _, found in files for dialogue in found]
-
-
-def _name(file: tuple[object, object]) -> str:
-    return str(file[0])
+    distinct = dict.fromkeys((name.name, found) for name, found in files)
+    return [dialogue for _, found in distinct for dialogue in found]
 
 
 def _read(source: Source) -> tuple[Dialogue, ...]:
+    if source.suffix == ".txt":
+        found = read_eou(source)
+    else:
+        found = _from_rows(json_rows(source) if source.suffix in JSON else sheet_rows(source))
     named = split_in_name(source.name)
-    found = READERS[source.suffix](source)
     return tuple(replace(each, split=each.split or named) for each in found if each.turns)
+
+
+def _from_rows(rows: Iterator[Row]) -> Iterator[Dialogue]:
+    """The first row shows whether the file has a turn a row or a dialogue a row."""
+    for row in rows:
+        if has_turn_columns(row.cells.keys()) and turns_of(row.cells) is None:
+            yield from read_turn_rows(chain([row], rows))
+        else:
+            yield from starmap(read_record, chain([row], rows))
 
 
 def _ids(dialogues: list[Dialogue], corpus: str, splits: list[str]) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from annotation.labels.screen import CONTROLS, Choices
 from annotation.labels.votes import UNDATED, Subject
-from annotation.schema import TURNS
+from annotation.schema import ANSWERS, TURNS
 from annotation.sheets import Row, cell_text
 from annotation.sources import Source
 from runtime.errors import InputError
@@ -81,7 +81,7 @@ def read_flat_export(source: Source, rows: Iterable[Row]) -> list[Export]:
     """A CSV, TSV or JSON-MIN export: a row an annotation, or a row for a task without one."""
     tasks: dict[tuple[str, Subject], Task] = {}
     for where, cells in rows:
-        if "id" not in cells or not cells.keys() & set(TURNS):
+        if "id" not in cells or cells.keys().isdisjoint(TURNS) or cells.keys() & set(ANSWERS):
             raise _not_a_task(where)
         task = Task(cell_text(cells["id"]), cells, Subject.of(cells))
         task = tasks.setdefault((task.id, task.subject), task)

@@ -1,6 +1,7 @@
 """The label file format: a row a vote, with a column for each answer."""
 
 from collections.abc import Iterable, Set
+from dataclasses import replace
 
 from annotation.labels.votes import ID, Finding, Rank, Subject, Vote, sampled_by
 from annotation.schema import ANSWERS, TURNS
@@ -44,15 +45,19 @@ def read_label_rows(rows: Iterable[Row], rank: Rank) -> tuple[list[Vote], list[F
 
 
 def without_repeats(votes: Iterable[Vote]) -> list[Vote]:
-    """One vote a labeller and triple. Rows have no dates, so two that differ are refused."""
+    """One vote a labeller and triple. Rows have no dates, so two that conflict are refused."""
     kept: dict[tuple[str, str], Vote] = {}
     for vote in sorted(votes, key=lambda v: (-v.rank, v.text is None, v.text, v.sampled_by)):
-        other = kept.setdefault((vote.triple_id, vote.labeller), vote)
-        if other.rank == vote.rank and other.answers != vote.answers:
+        key = vote.triple_id, vote.labeller
+        other = kept.setdefault(key, vote)
+        both = list(zip(other.answers, vote.answers, strict=True))
+        if other.rank == vote.rank and any({*pair} == {0, 1} for pair in both):
             raise InputError(
                 f"{vote.where}: {vote.labeller} gave triple {vote.triple_id} other answers in "
                 f"{other.where}. Keep one row."
             )
+        answers = tuple(second if first is None else first for first, second in both)
+        kept[key] = replace(other, answers=answers, text=other.text or vote.text)
     return list(kept.values())
 
 

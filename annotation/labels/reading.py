@@ -31,8 +31,12 @@ def read_labels(
     shown_as: Mapping[Path, str] | None = None,
 ) -> Imported:
     """Every annotation that counts. `shown_as` names files in messages, where they are copies."""
-    votes, findings = _read(files, Rank.VOTE, shown_as or {})
-    fixes, more_findings = _read(corrections, Rank.CORRECTION, shown_as or {})
+    shown = {file: (shown_as or {}).get(file, str(file)) for file in (*files, *corrections)}
+    # A corrections file may lie in the folder of labels.
+    corrected = {Path(shown[file]).absolute() for file in corrections}
+    files = [file for file in files if Path(shown[file]).absolute() not in corrected]
+    votes, findings = _read(files, Rank.VOTE, shown)
+    fixes, more_findings = _read(corrections, Rank.CORRECTION, shown)
     by_triple = defaultdict(list)
     for vote in votes + [replace(fix, rank=Rank.CORRECTION) for fix in fixes]:
         by_triple[vote.triple_id].append(vote)
@@ -43,12 +47,12 @@ def read_labels(
 
 
 def _read(
-    files: Sequence[Path], rank: Rank, shown_as: Mapping[Path, str]
+    files: Sequence[Path], rank: Rank, shown: Mapping[Path, str]
 ) -> tuple[list[Vote], list[Finding]]:
     exports: list[Export] = []
     label_rows = []
     for file in files:
-        with open_source(file, PurePath(file.name), shown_as.get(file, file)) as source:
+        with open_source(file, PurePath(file.name), shown[file]) as source:
             if source.suffix == ".json":
                 exports += read_json_export(source)
                 continue
@@ -75,8 +79,7 @@ def _read(
 def _overrule(votes: list[Vote]) -> Iterator[Vote]:
     """Leave one rank of ground truth on each question of a triple, as the table has no ranks.
 
-    Only the latest review stays. Other ground truth loses the answers that a higher rank gives,
-    or becomes an ordinary vote if it would lose them all.
+    Only the latest review stays. Other ground truth loses the answers that a higher rank gives.
     """
     earlier = sorted((vote for vote in votes if vote.rank == Rank.REVIEW), key=precedence)[:-1]
     for vote in votes:
@@ -87,8 +90,7 @@ def _overrule(votes: list[Vote]) -> Iterator[Vote]:
             answer if all(other.answers[index] is None for other in above) else None
             for index, answer in enumerate(vote.answers)
         )
-        overruled = all(answer is None for answer in left)
-        yield replace(vote, rank=Rank.VOTE) if overruled else replace(vote, answers=left)
+        yield replace(vote, answers=left)
 
 
 def _row(vote: Vote) -> dict[str, object]:
