@@ -24,7 +24,10 @@ def server_url(text: str) -> str:
             f"The Label Studio address for {host} holds a user name or password. "
             "Take them out, and put your token in LABEL_STUDIO_API_KEY."
         )
-    host = "127.0.0.1" if host == "localhost" else f"[{host}]" if ":" in host else host
+    if (parts.scheme, host) == ("http", "localhost"):
+        host = "127.0.0.1"
+    elif ":" in host:
+        host = f"[{host}]"
     return f"{parts.scheme}://{host}:{port or _DEFAULT_PORTS[parts.scheme]}{parts.path.rstrip('/')}"
 
 
