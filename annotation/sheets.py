@@ -23,6 +23,8 @@ _CONVERTED = re.compile(
     r"'*(?:[\t\r]|\s*[=+\-@]|(?=\D*\d)[\d\s.,:/%$€£()eE+-]+\Z|(?i:true|false)\Z)"
 )
 
+_NUMBER = re.compile(r"-?\d+(\.\d+)?([eE][+-]\d\d)?")
+
 csv.field_size_limit(2**31 - 1)  # callers refuse a huge turn themselves, with a better message
 
 HeaderTest = Callable[[Set[str]], bool]
@@ -45,8 +47,14 @@ def cell_text(value: Any) -> str:
     return "" if value is None else str(value).strip()
 
 
+def cell_number(value: Any) -> float | None:
+    """The number in a cell, with a decimal point or comma; None if it holds anything else."""
+    text = cell_text(value).replace(",", ".")
+    return float(text) if _NUMBER.fullmatch(text) else None
+
+
 def read_rows(source: Source, is_header: HeaderTest, expected: str) -> Iterator[Row]:
-    """The non-empty rows under the first row whose column names pass `is_header`.
+    """The non-empty rows under the row whose column names pass `is_header`.
 
     `expected` describes that header to a user whose file lacks it.
     """
@@ -108,12 +116,17 @@ def _csv_rows(source: Source, is_header: HeaderTest, expected: str) -> Iterator[
 def _find_header(
     source: Source, text: str, is_header: HeaderTest, expected: str
 ) -> tuple[str, int]:
-    """The delimiter under which an early row is the header, and that row's position."""
-    for delimiter in DELIMITERS:
-        early = islice(_records(source, text, delimiter, strict=False), HEADER_WITHIN)
-        for position, (_, record) in enumerate(early):
-            if is_header({column_name(cell) for cell in record}):
-                return delimiter, position
+    """The delimiter and position of the fullest early row that passes, so not a mere title."""
+    headers = [
+        (len(names - {""}), delimiter, position)
+        for delimiter in DELIMITERS
+        for position, (_, record) in enumerate(
+            islice(_records(source, text, delimiter, strict=False), HEADER_WITHIN)
+        )
+        if is_header(names := set(map(column_name, record)))
+    ]
+    if headers:
+        return max(headers, key=lambda header: header[0])[1:]
     if not text.strip():
         raise InputError(f"{source.shown} is empty. Fill it in, or remove it.")
     raise InputError(

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Set
 from annotation.corpora.dialogue import CUSTOM, Dialogue, dialogue, split_of, turn_text
 from annotation.corpora.messages import TEXT_KEYS, first, spoken
 from annotation.corpora.records import ID_KEYS, SPLIT_KEYS
-from annotation.sheets import Row, cell_text
+from annotation.sheets import Row, cell_number, cell_text
 from runtime.errors import InputError
 
 _ID_COLUMNS = (*ID_KEYS[:-1], "dialogue", "dialog", "conversation", "id")
@@ -51,16 +51,16 @@ def _in_order(own_id: str, rows: list[Row]) -> list[Row]:
     column = next((name for name in _TURN_COLUMNS if name in rows[0].cells), None)
     if column is None:
         return rows
-    numbered: dict[int, Row] = {}
+    numbered: dict[float, Row] = {}
     for row in rows:
         value = cell_text(row.cells.get(column))
-        number = re.fullmatch(r"(\d{1,18})(?:[.,]0{1,2})?", value)
-        if not number:
+        number = cell_number(value)
+        if number is None:
             raise InputError(
-                f"{row.where}: {column} is {value!r}. Number the turns with whole numbers, or "
+                f"{row.where}: {column} is {value!r}. Give every turn a number, or "
                 "remove the column to use the order of the rows."
             )
-        other = numbered.setdefault(int(number[1]), row)
+        other = numbered.setdefault(number, row)
         if other is not row:
             raise InputError(
                 f"{row.where}: dialogue {own_id} already has {column} {value}, in {other.where}. "

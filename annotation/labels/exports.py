@@ -10,7 +10,7 @@ from typing import Any
 from annotation.labels.screen import CONTROLS, Choices
 from annotation.labels.votes import UNDATED, Subject
 from annotation.schema import ANSWERS, TURNS
-from annotation.sheets import Row, cell_text
+from annotation.sheets import Row, cell_number, cell_text
 from annotation.sources import Source
 from runtime.errors import InputError
 
@@ -83,7 +83,7 @@ def read_flat_export(source: Source, rows: Iterable[Row]) -> list[Export]:
     for where, cells in rows:
         if "id" not in cells or cells.keys().isdisjoint(TURNS) or cells.keys() & set(ANSWERS):
             raise _not_a_task(where)
-        task = Task(cell_text(cells["id"]), cells, Subject.of(cells))
+        task = Task(_key(cells["id"]), cells, Subject.of(cells))
         task = tasks.setdefault((task.id, task.subject), task)
         choices = {control: _flat_choices(cells.get(control)) for control in CONTROLS}
         number = cell_text(cells.get("annotation_id"))
@@ -130,18 +130,23 @@ def _annotation(
     where: str, fields: dict[str, Any], number: Any, user: Any, choices: Choices
 ) -> Annotation:
     # Only the user's number is in every format.
-    name = cell_text(user.get("id", user.get("email")) if isinstance(user, dict) else user)
+    name = _key(user.get("id", user.get("email")) if isinstance(user, dict) else user)
     created = _time(where, fields.get("created_at"))
-    seconds = cell_text(fields.get("lead_time")).replace(",", ".")
     return Annotation(
-        id=cell_text(number),
+        id=_key(number),
         labeller=f"user-{name}" if name.isdecimal() else name or "unknown",
         choices=choices,
         created=created,
         updated=max(created, _time(where, fields.get("updated_at"))),
-        seconds=float(seconds) if re.fullmatch(r"\d+(\.\d+)?", seconds) else None,
+        seconds=cell_number(fields.get("lead_time")),
         ground_truth=fields.get("ground_truth") is True,
     )
+
+
+def _key(value: Any) -> str:
+    """A number that identifies something: pandas saves 3 as 3.0 in a column with blanks."""
+    number = cell_number(value)
+    return cell_text(value if number is None else number)
 
 
 def _choices(result: Any) -> Choices:

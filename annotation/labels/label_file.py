@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from annotation.labels.votes import ID, Finding, Rank, Subject, Vote, sampled_by
 from annotation.schema import ANSWERS, TURNS
-from annotation.sheets import Row, cell_text
+from annotation.sheets import Row, cell_number, cell_text
 from runtime.errors import InputError
 
 COLUMNS = f"triple_id (or {', '.join(TURNS)}), labeller, {', '.join(ANSWERS)}"
 
-_YES_NO = {
-    **dict.fromkeys(("1", "1.0", "1,0", "1.00", "1,00", "yes", "y", "true", "t"), 1),
-    **dict.fromkeys(("0", "0.0", "0,0", "0.00", "0,00", "no", "n", "false", "f"), 0),
+_YES_NO: dict[str | float, int | None] = {
+    **dict.fromkeys((1, "yes", "y", "true", "t"), 1),
+    **dict.fromkeys((0, "no", "n", "false", "f"), 0),
     "": None,
 }
 
@@ -63,9 +63,11 @@ def without_repeats(votes: Iterable[Vote]) -> list[Vote]:
 
 def _yes_no(row: Row, column: str) -> int | None:
     value = cell_text(row.cells.get(column))
-    if value.casefold() not in _YES_NO:
+    number = cell_number(value)
+    said = value.casefold() if number is None else number
+    if said not in _YES_NO:
         raise InputError(f"{row.where}: {column} is {value!r}. Write 1 or 0, or yes or no.")
-    return _YES_NO[value.casefold()]
+    return _YES_NO[said]
 
 
 def _labeller(row: Row, rank: Rank) -> str:

@@ -1,9 +1,10 @@
 """Of several exports of one project, the newest. File dates do not survive copying: not used."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from itertools import combinations
 
-from annotation.labels.exports import Annotation, Export
+from annotation.labels.exports import Annotation, Export, Task
 from annotation.labels.votes import UNDATED, Finding
 from runtime.errors import InputError
 
@@ -80,17 +81,21 @@ def _same_annotations(one: Export, other: Export) -> bool:
     return content(one) == content(other)
 
 
+def _last_change(task: Task) -> datetime:
+    return max([task.updated, *(each.updated for each in task.annotations)])
+
+
 def _shown_later(one: Export, other: Export) -> bool:
     """Whether `one` holds a change that was made after `other` was exported.
 
-    Further annotations are no proof: `other` may be the later export, made after deleting them.
+    Further annotations are no proof unless `other` dates their task: it may be the later export,
+    made after deleting them.
     """
-    task_times = {task.id: task.updated for task in other.tasks if task.updated != UNDATED}
-    if any(task.updated > task_times.get(task.id, task.updated) for task in one.tasks):
-        return True
-    mine = _annotations(one)
-    times = [*(task.updated for task in one.tasks), *(each.updated for each in mine.values())]
-    exported_after = max(times)
+    my_times = {task.id: _last_change(task) for task in one.tasks}
+    for task in other.tasks:
+        if task.updated != UNDATED and my_times.get(task.id, UNDATED) > _last_change(task):
+            return True
+    mine, exported_after = _annotations(one), max(my_times.values())
     return any(
         mine[key].updated > theirs.updated if key in mine else theirs.created < exported_after
         for key, theirs in _annotations(other).items()

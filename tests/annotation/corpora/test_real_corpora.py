@@ -1,0 +1,47 @@
+import os
+from collections import Counter
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from annotation.corpora.reading import read_dialogues
+from annotation.corpora.triples import extract_triples
+from annotation.labels.files import label_files
+from annotation.labels.reading import read_labels
+
+pytestmark = pytest.mark.skipif("TERCET_SHARED" not in os.environ, reason="needs the real corpora")
+
+
+@cache
+def triples(name):
+    return extract_triples(read_dialogues(Path(os.environ["TERCET_SHARED"], "data", name)))
+
+
+def column(name, column, split):
+    rows = triples(name).select(["split", column]).to_pylist()
+    return [row[column] for row in rows if row["split"] == split]
+
+
+def test_dailydialog_counts():
+    splits = Counter(triples("dailydialog")["split"].to_pylist())
+    assert splits == {"train": 64_934, "validation": 6_069, "test": 5_740}
+    assert sum(column("dailydialog", "seen", "test")) == 1_809
+
+
+def test_every_starter_label_has_its_triple(pytestconfig):
+    starter = read_labels(label_files(pytestconfig.rootpath / "annotation/data/starter"))
+    known = {i for name in ("dailydialog", "wow") for i in triples(name)["triple_id"].to_pylist()}
+    assert len(known & set(starter.annotations["triple_id"].to_pylist())) == 6_300
+
+
+@pytest.mark.parametrize(
+    "copy", ["dailydialog_parlai", "dailydialog_kaggle", "dailydialog_convlab"]
+)
+def test_other_copies_give_the_originals_ids(copy):
+    assert column(copy, "triple_id", "test") == column("dailydialog", "triple_id", "test")
+    assert set(triples(copy)["corpus"].to_pylist()) == {"dailydialog"}
+
+
+def test_original_wizard_of_wikipedia():
+    assert column("wow_original", "corpus", "train") == ["wow"] * 38
