@@ -61,6 +61,9 @@ LABELS = pa.schema(
     ]
 )
 
+# LABELS with their text, and the dialogue and part that each belongs to.
+LABELLED = pa.schema([*LABELS, *[(name, pa.string()) for name in ("corpus", "group", "part")]])
+
 AUTO_LABELS = pa.schema(
     [
         ("triple_id", pa.string()),

@@ -1,0 +1,1 @@
+"""The relevance-guided generator: its model, training, decoding and scores."""

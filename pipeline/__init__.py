@@ -1,0 +1,24 @@
+"""The Luigi tasks: `luigi --module pipeline FullRun`."""
+
+from pipeline.luigi_defaults import apply_luigi_defaults
+from pipeline.tasks.classifiers import (
+    AutoLabel,
+    CrossValidate,
+    FitEnsemble,
+    PredictAnswers,
+    TrainDecisionTree,
+    TrainTextClassifier,
+)
+from pipeline.tasks.corpora import ExtractTriples, SelectTriples
+from pipeline.tasks.generators import (
+    SimulateContext,
+    TrainBackward,
+    TrainBaseline,
+    TrainForward,
+    TrainFuture,
+    TrainGenerator,
+)
+from pipeline.tasks.labels import ImportLabels, MatchLabels, ResolveLabels
+from pipeline.tasks.results import Evaluate, FullRun, Generate, Report
+
+apply_luigi_defaults()

@@ -1,0 +1,1 @@
+"""The text classifier, the decision tree, their ensemble, and the labels that it gives."""

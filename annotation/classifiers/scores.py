@@ -1,0 +1,56 @@
+"""How well predicted relations match the labels."""
+
+from typing import Any
+
+import numpy as np
+
+_RESAMPLES = 1000
+_BINS = 10
+
+
+def confusion(truth: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    """[true relation, predicted relation], both from 0 to 3."""
+    return np.bincount(4 * truth + predicted, minlength=16).reshape(4, 4)
+
+
+def macro_f1(truth: np.ndarray, predicted: np.ndarray) -> float:
+    """Over relations 1 to 3, the paper's classes."""
+    return float(_f1(confusion(truth, predicted)).mean())
+
+
+def score_relations(truth: np.ndarray, predicted: np.ndarray, groups: np.ndarray) -> dict[str, Any]:
+    """The 95% interval resamples whole dialogues, as their triples are not independent."""
+    matrix = confusion(truth, predicted)
+    names, group = np.unique(groups, return_inverse=True)
+    by_group = np.zeros((len(names), 4, 4))
+    np.add.at(by_group, (group, truth, predicted), 1)
+    rng = np.random.default_rng(0)
+    draws = rng.multinomial(len(names), np.full(len(names), 1 / len(names)), _RESAMPLES)
+    resampled = _f1(np.tensordot(draws, by_group, 1)).mean(axis=-1)
+    return {
+        "n": len(truth),
+        "accuracy": float(matrix.trace() / len(truth)),
+        "macro_f1": macro_f1(truth, predicted),
+        "macro_f1_interval": np.percentile(resampled, (2.5, 97.5)).tolist(),
+        "classes": {
+            str(c): {
+                "n": int(matrix[c].sum()),
+                "precision": float(matrix[c, c] / max(1, matrix[:, c].sum())),
+                "recall": float(matrix[c, c] / max(1, matrix[c].sum())),
+                "f1": float(_f1(matrix)[c - 1]),
+            }
+            for c in (1, 2, 3)
+        },
+        "confusion": matrix.tolist(),
+    }
+
+
+def calibration_error(chances: np.ndarray, truth: np.ndarray) -> float:
+    """Expected calibration error over ten bins of equal width."""
+    bins = np.minimum((chances.ravel() * _BINS).astype(int), _BINS - 1)
+    return float(np.abs(np.bincount(bins, (chances - truth).ravel())).sum() / chances.size)
+
+
+def _f1(matrix: np.ndarray) -> np.ndarray:
+    hits = np.diagonal(matrix, axis1=-2, axis2=-1)
+    return (2 * hits / np.maximum(1, matrix.sum(axis=-1) + matrix.sum(axis=-2)))[..., 1:]

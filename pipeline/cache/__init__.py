@@ -1,0 +1,1 @@
+"""Results stored by content: digests, the store, and freeing space in it."""

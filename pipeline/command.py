@@ -1,0 +1,114 @@
+"""The base of every task: the shared flags, one invocation, and plain errors."""
+
+import sys
+import time
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, ClassVar, TypeVar
+
+import luigi
+from luigi.task_register import Register
+
+from pipeline.invocation import Invocation
+from pipeline.settings import FLAGS
+from pipeline.summary import print_summary
+from runtime.errors import InputError
+
+C = TypeVar("C", bound="Command")
+
+
+class _Uncached(Register):
+    """Luigi's instance cache would carry one `luigi.build`'s view of the inputs into the next."""
+
+    def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+        return type.__call__(cls, *args, **kwargs)
+
+
+def _flag(name: str) -> Any:
+    return luigi.Parameter(default="", description=FLAGS[name])
+
+
+class Command(luigi.Task, metaclass=_Uncached):
+    """A task that acts once each time it is asked for. `Stage` adds the cache."""
+
+    profile = _flag("profile")
+    artifacts = _flag("artifacts")
+    corpus = _flag("corpus")
+    extra_corpus = _flag("extra_corpus")
+    labels = _flag("labels")
+    corrections = _flag("corrections")
+
+    shows_scores: ClassVar[bool] = False  # whether a run of it ends with the table of scores
+
+    def __init__(self, root: "Command | None" = None, **parameters: Any) -> None:
+        self.root: Command = root or self
+        self._family: dict[Any, Any] = {}
+        try:
+            flags = {flag: str(parameters.get(flag) or "") for flag in FLAGS}
+            self.invocation: Invocation = root.invocation if root else Invocation(flags)
+        except InputError as error:  # Luigi would print a traceback
+            raise SystemExit(f"Error: {error}") from None
+        self.choices = self.invocation.choices
+        super().__init__(**parameters | self.choices.flags())
+
+    def use(self, kind: type[C], **variant: Any) -> C:
+        """The one instance of another task in this command."""
+        task = kind(self.root, **variant)
+        shared: C = self.root._family.setdefault(task.name, task)
+        return shared
+
+    @property
+    def name(self) -> str:
+        return type(self).__name__
+
+    def needs(self) -> list["Command"]:
+        """The tasks whose results this one reads."""
+        return []
+
+    def act(self) -> str:
+        """Do the work. Returns `built` or `reused`."""
+        raise NotImplementedError
+
+    def is_done(self) -> bool:
+        return self.invocation.outcomes().get(self.name, {}).get("status") in ("built", "reused")
+
+    def notes(self) -> str:
+        """What the user should read about this task's result."""
+        return ""
+
+    @cached_property
+    def lineage(self) -> list["Command"]:
+        """All that this task depends on, inputs first, and then the task itself."""
+        return [*dict.fromkeys(task for need in self.needs() for task in need.lineage), self]
+
+    def requires(self) -> list["Command"]:
+        return self.needs()
+
+    def complete(self) -> bool:
+        if not self.invocation.begun:
+            try:
+                self.invocation.begin(lambda: print_summary(self.root))
+            except OSError as error:
+                raise SystemExit(f"Error: {_describe(error)}") from None
+        try:
+            return self.is_done()
+        except (InputError, OSError):  # `run` meets it again, and reports it
+            return False
+
+    def run(self) -> None:
+        started = time.monotonic()
+        try:
+            self.invocation.record(self.name, self.act(), time.monotonic() - started)
+        except BaseException as error:
+            with suppress(OSError):
+                self.invocation.record(self.name, "failed", time.monotonic() - started)
+            if not isinstance(error, InputError | OSError):
+                raise
+            print(f"Error in {self.name}: {_describe(error)}", file=sys.stderr, flush=True)
+            raise InputError(_describe(error)) from error
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError):
+        return f"{error}. Put that right and run the command again: finished work is kept."
+    return str(error)

@@ -1,0 +1,53 @@
+"""The three profiles: their data, and where their settings differ from the defaults."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+DISTILROBERTA = "distilbert/distilroberta-base@fb53ab8802853c8e4fbdbcd0529f21fc6f459b2b"
+
+
+@dataclass(frozen=True)
+class Profile:
+    corpus: str
+    extra_corpus: str
+    labels: str
+    settings: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+_SMALL: dict[str, dict[str, Any]] = {
+    "labelling": {"paper_head": False},
+    "decoding": {"no_repeat_ngram": 3, "max_tokens": 32},
+}
+
+PROFILES = {
+    "demo": Profile(
+        "demo",
+        "demo-knowledge",
+        "demo",
+        {
+            **_SMALL,
+            "classifier": {
+                "model": DISTILROBERTA,
+                "epochs": 3.0,
+                "batch_size": 16,
+                "learning_rate": 5e-5,
+            },
+            "examples": {"train_triples": 640, "validation_triples": 48},
+            "generator": {"epochs": 1.0, "batch_size": 16, "learning_rate": 1e-4, "evaluations": 2},
+            "fusion": {"epochs": 0.5, "joint_epochs": 0.0},
+        },
+    ),
+    "cpu": Profile(
+        "dailydialog",
+        "none",
+        "starter",
+        {
+            **_SMALL,
+            "classifier": {"model": DISTILROBERTA, "epochs": 2.0, "learning_rate": 5e-5},
+            "examples": {"train_triples": 16_000, "validation_triples": 320},
+            "generator": {"epochs": 1.0, "learning_rate": 1e-4, "evaluations": 3},
+            "fusion": {"epochs": 0.15, "joint_epochs": 0.0},
+        },
+    ),
+    "paper": Profile("dailydialog", "wow", "starter"),
+}

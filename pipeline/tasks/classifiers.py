@@ -1,0 +1,175 @@
+"""The two classifiers, their ensemble, and the labels that it gives the whole corpus."""
+
+from dataclasses import replace
+from typing import Any
+
+import luigi
+
+from annotation.classifiers.settings import ClassifierSettings, LabellingSettings, TreeSettings
+from pipeline.stage import Input, Job, Stage
+from pipeline.tasks.corpora import ExtractTriples
+from pipeline.tasks.labels import MatchLabels, ResolveLabels
+from runtime.stored import write_json
+
+
+class TrainTextClassifier(Stage):
+    """The encoder that reads the turns."""
+
+    paper_head = luigi.BoolParameter(description="Train the comparison with the paper's head")
+    uses = (ClassifierSettings,)
+    runs_model = trains = True
+    priority = 1
+
+    @property
+    def name(self) -> str:
+        return "TrainTextClassifier[paper_head]" if self.paper_head else "TrainTextClassifier"
+
+    @property
+    def folder(self) -> str:  # type: ignore[override]
+        return "paper_head" if self.paper_head else "classifier"
+
+    def inputs(self) -> dict[str, Input]:
+        return {"train": self.use(MatchLabels) / "train.parquet"}
+
+    def build(self, job: Job) -> None:
+        from annotation.classifiers.text import train_text_classifier
+
+        settings = self.invocation.settings(ClassifierSettings)
+        settings = replace(settings, head="triple") if self.paper_head else settings
+        train_text_classifier(job.table("train"), settings, self.hardware(), job.work).save(job.out)
+
+
+class TrainDecisionTree(Stage):
+    """The tree from the six attributes to the relation."""
+
+    folder = "tree"
+    uses = (TreeSettings,)
+
+    def inputs(self) -> dict[str, Input]:
+        return {"train": self.use(MatchLabels) / "train.parquet"}
+
+    def build(self, job: Job) -> None:
+        from annotation.classifiers.tree import train_tree
+
+        train_tree(job.table("train"), self.invocation.settings(TreeSettings)).save(job.out)
+
+
+class _Predicts(Stage):
+    runs_model = True
+    priority = 1
+
+    @property
+    def int8(self) -> bool:
+        return self.invocation.settings(LabellingSettings).int8
+
+    def key_settings(self) -> dict[str, Any]:
+        return super().key_settings() | {"labelling.int8": self.int8}
+
+    def classifier(self, job: Job, name: str = "classifier") -> Any:
+        from annotation.classifiers.text import TextClassifier
+
+        return TextClassifier.load(job[name]).for_inference(self.hardware(), self.int8)
+
+
+class FitEnsemble(_Predicts):
+    """The rule that joins the two classifiers, and everyone's scores on held-out labels."""
+
+    folder = "ensemble"
+
+    def inputs(self) -> dict[str, Input]:
+        inputs = {
+            "classifier": Input(self.use(TrainTextClassifier)),
+            "tree": Input(self.use(TrainDecisionTree)),
+            "fit": self.use(MatchLabels) / "fit.parquet",
+            "score": self.use(MatchLabels) / "score.parquet",
+        }
+        is_pair_model = self.invocation.settings(ClassifierSettings).head == "pair"
+        if is_pair_model and self.invocation.settings(LabellingSettings).paper_head:
+            inputs["paper_head"] = Input(self.use(TrainTextClassifier, paper_head=True))
+        return inputs
+
+    def build(self, job: Job) -> None:
+        from annotation.classifiers.labeller import fit_labeller
+        from annotation.classifiers.tree import Tree
+
+        rival = self.classifier(job, "paper_head") if "paper_head" in job.inputs else None
+        labeller, scores = fit_labeller(
+            self.classifier(job),
+            Tree.load(job["tree"]),
+            job.table("fit"),
+            job.table("score"),
+            rival,
+        )
+        labeller.save(job.out, job["classifier"])
+        write_json(job.out / "scores.json", scores)
+
+
+class PredictAnswers(_Predicts):
+    """The text classifier's answers for the main corpus: the slow half of auto-labelling."""
+
+    folder = "answers"
+
+    def inputs(self) -> dict[str, Input]:
+        return {
+            "classifier": Input(self.use(TrainTextClassifier)),
+            "triples": self.use(ExtractTriples) / "triples.parquet",
+        }
+
+    def build(self, job: Job) -> None:
+        from annotation.classifiers.answers import answer_table
+
+        triples = job.table("triples")
+        answers = self.classifier(job).predict(triples, "Labelling the corpus", job.work / "done")
+        job.write("answers.parquet", answer_table(triples, answers))
+
+
+class AutoLabel(Stage):
+    """A label for every triple of the main corpus."""
+
+    folder = "auto_labels"
+
+    def inputs(self) -> dict[str, Input]:
+        return {
+            "ensemble": self.use(FitEnsemble) / "ensemble.json",
+            "answers": self.use(PredictAnswers) / "answers.parquet",
+            "labels": self.use(ResolveLabels) / "labels.parquet",
+            "triples": self.use(ExtractTriples) / "triples.parquet",
+        }
+
+    def build(self, job: Job) -> None:
+        from annotation.classifiers.answers import answer_matrix
+        from annotation.classifiers.auto_labels import auto_label
+        from annotation.classifiers.ensemble import Ensemble
+
+        ensemble = Ensemble.load(job["ensemble"].parent)
+        answers = answer_matrix(job.table("answers"))
+        labels = auto_label(job.table("triples"), answers, ensemble, job.table("labels"))
+        job.write("labels.parquet", labels)
+
+
+class CrossValidate(_Predicts):
+    """For each labelled triple, the answers of a classifier that never saw its dialogue."""
+
+    folder = "cross_validation"
+    uses = (ClassifierSettings,)
+    trains = True
+
+    def key_settings(self) -> dict[str, Any]:
+        folds = self.invocation.settings(LabellingSettings).folds
+        return super().key_settings() | {"labelling.folds": folds}
+
+    def inputs(self) -> dict[str, Input]:
+        return {"labelled": self.use(MatchLabels) / "all.parquet"}
+
+    def build(self, job: Job) -> None:
+        from annotation.classifiers.folds import out_of_fold
+
+        settings = self.invocation.settings
+        answers = out_of_fold(
+            job.table("labelled"),
+            settings(ClassifierSettings),
+            settings(LabellingSettings),
+            self.hardware(),
+            job.work,
+        )
+        job.write("out_of_fold.parquet", answers)

@@ -1,0 +1,66 @@
+"""The one place that decides device and precision."""
+
+import ctypes
+import os
+import platform
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+
+import torch
+
+from runtime.errors import InputError
+from runtime.settings import HardwareSettings
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # glibc's names for mallopt
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    bf16: bool
+    int8: bool  # whether the device has fast and exact 8-bit products
+    checkpoint_seconds: float
+
+    @property
+    def batch_tokens(self) -> int:
+        """Tokens in a batch of inference. A processor is fastest while they fit its cache."""
+        return 1024 if self.device.type == "cpu" else 16_384
+
+    def for_inference(self, allow_int8: bool) -> "Hardware":
+        """8-bit products, where they are allowed and fast, take the place of bf16."""
+        int8 = self.int8 and allow_int8
+        return replace(self, int8=int8, bf16=self.bf16 and not int8)
+
+    def autocast(self) -> AbstractContextManager[None]:
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)
+
+
+def choose_hardware(settings: HardwareSettings | None = None) -> Hardware:
+    settings = settings or HardwareSettings()
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
+    kind = next(k for k in present if present[k]) if settings.device == "auto" else settings.device
+    if not present[kind]:
+        raise InputError(f"[hardware] device is {kind}, which PyTorch cannot find. Use `auto`.")
+    if settings.threads:
+        torch.set_num_threads(settings.threads)
+
+    device, bf16, int8 = torch.device(kind), False, False
+    if kind == "cuda":
+        device = torch.device(kind, int(os.environ.get("LOCAL_RANK", 0)))
+        bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
+    elif kind == "cpu":
+        keep_freed_memory()
+        has = torch.cpu.get_capabilities()
+        bf16 = bool(has.get("avx512_bf16") or has.get("amx_bf16"))
+        int8 = bool(has.get("avx512_vnni") or has.get("avx_vnni"))
+    if settings.precision != "auto":
+        bf16 = settings.precision == "bf16"
+    return Hardware(device, bf16, int8, settings.checkpoint_seconds)
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from returning each large tensor to the kernel and faulting it in again."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
