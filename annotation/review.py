@@ -1,6 +1,5 @@
 """Which labels deserve a second look, worst first, and why."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,11 +36,11 @@ class _Issue:
 def review_order(
     labels: pa.Table,
     out_of_fold: pa.Table | None = None,
-    settled: Collection[str] = (),
+    annotations: pa.Table | None = None,
     *,
     text_only: bool = False,
 ) -> list[Doubt]:
-    """The doubtful rows of LABELS, but for the `settled` triples, which have ground truth.
+    """The doubtful rows of LABELS. No answer with ground truth in `annotations` is a suspect.
 
     First come tied `related` answers, then those that look wrong, then the same for attributes.
     Without `out_of_fold` (`triple_id` and each answer's probability of yes) there are only ties.
@@ -49,6 +48,8 @@ def review_order(
     """
     rows = labels.to_pylist()
     issues: dict[str, list[_Issue]] = {row["triple_id"]: _ties(row) for row in rows}
+    votes = annotations.to_pylist() if annotations is not None else []
+    truths = [vote for vote in votes if vote["ground_truth"]]
     if out_of_fold is not None:
         predicted = {row["triple_id"]: row for row in out_of_fold.to_pylist()}
         for answer in ANSWERS:
@@ -56,10 +57,11 @@ def review_order(
             yes = np.array([predicted[row["triple_id"]][answer] for row in given])
             if given and not _is_minor(answer) and not text_only:
                 yes = (yes + _related_by_attributes(answer, given)) / 2
+            settled = {truth["triple_id"] for truth in truths if truth[answer] is not None}
             for triple, issue in _suspects(answer, given, yes):
-                issues[triple].append(issue)
-    settled = set(settled)
-    doubtful = [row for row in rows if issues[row["triple_id"]] and row["triple_id"] not in settled]
+                if triple not in settled:
+                    issues[triple].append(issue)
+    doubtful = [row for row in rows if issues[row["triple_id"]]]
 
     def badness(row: dict[str, Any]) -> tuple[object, ...]:
         found = issues[row["triple_id"]]

@@ -1,5 +1,6 @@
 """The Luigi tasks: `luigi --module pipeline FullRun`."""
 
+from pipeline.campaign import PublishTasks, RestoreProject, ReviewLabels
 from pipeline.luigi_defaults import apply_luigi_defaults
 from pipeline.tasks.classifiers import (
     AutoLabel,

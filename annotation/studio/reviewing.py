@@ -19,7 +19,7 @@ class Queued:
     url: str | None  # None while there has been nothing to review
     added: int
     waiting: int
-    left_out: int  # doubts for which the queue has no room yet
+    left_out: int  # doubts that were not queued: there is no room yet, or their text is unknown
 
 
 def send_for_review(project_url: str, doubts: Sequence[Doubt], settings: ReviewSettings) -> Queued:
@@ -37,14 +37,17 @@ def send_for_review(project_url: str, doubts: Sequence[Doubt], settings: ReviewS
         tasks = read_export(export) if export else []
         queued = {triple_of(task["data"]) for task in tasks}
         waiting = sum(not task["annotations"] for task in tasks)
-        fresh = [
+        unsent = [doubt for doubt in doubts if doubt.triple_id not in queued]
+        sendable = [
             {"data": task_data(doubt.triple_id, doubt.text) | {"review": doubt.reason}}
-            for doubt in doubts
-            if doubt.text and doubt.triple_id not in queued
+            for doubt in unsent
+            if doubt.text
         ]
-        new = fresh[: max(settings.count - waiting, 0)]
+        new = sendable[: max(settings.count - waiting, 0)]
         if new:
             queue = queue or create_queue(client, campaign)
             add_tasks(client, queue, new)
             fetch_project(client, queue)  # from now on it can be restored
-    return Queued(queue.url if queue else None, len(new), waiting + len(new), len(fresh) - len(new))
+    return Queued(
+        queue.url if queue else None, len(new), waiting + len(new), len(unsent) - len(new)
+    )

@@ -1,7 +1,7 @@
 import pyarrow as pa
 
 from annotation.review import review_order
-from annotation.schema import ANSWERS, LABELS
+from annotation.schema import ANNOTATIONS, ANSWERS, LABELS
 
 
 def tables(**cases):
@@ -40,7 +40,11 @@ def test_without_predictions_there_are_only_ties():
 
 
 def test_ground_truth_is_not_doubted():
-    assert order(*tables(**CASES), settled=["tied", "wrong"])[0] == "doubtful"
+    fixes = [
+        {"triple_id": name, "hr_related": 0, "ground_truth": True} for name in ("wrong", "doubtful")
+    ]
+    annotations = pa.Table.from_pylist(fixes, schema=ANNOTATIONS)
+    assert order(*tables(**CASES), annotations)[:2] == ["tied", "doubtful"]  # on its other pair
 
 
 def test_an_answer_at_odds_with_its_own_attributes_is_doubted_though_the_text_says_little():
