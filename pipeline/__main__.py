@@ -6,11 +6,11 @@ from pathlib import Path
 from luigi.cmdline_parser import CmdlineParser
 
 from annotation.studio.settings import StudioSettings
+from generation.settings import DecodingSettings
 from pipeline.cache.cleaning import clean
 from pipeline.command import Command
 from pipeline.status import describe_stages
 from runtime.errors import InputError
-from runtime.settings import HardwareSettings
 
 
 def status(run: Command, _: argparse.Namespace) -> None:
@@ -39,8 +39,7 @@ def label(run: Command, arguments: argparse.Namespace) -> None:
 
     output = arguments.output or Path(f"{arguments.file.resolve().stem}.labels.parquet")
     check_output(output)
-    hardware = run.invocation.settings(HardwareSettings)
-    labeller = Labeller.load(_trained(run, "ensemble", "FitEnsemble"), hardware)
+    labeller = Labeller.load(_trained(run, "ensemble", "FitEnsemble"), run.hardware())
     labels = labeller.label(arguments.file)
     write_labels(labels, output)
     print(f"Wrote {len(labels):,} labelled triples to {output}")
@@ -51,8 +50,8 @@ def chat(run: Command, _: argparse.Namespace) -> None:
     from generation.chat import converse
     from generation.responder import Responder
 
-    hardware = run.invocation.settings(HardwareSettings)
-    converse(Responder.load(_trained(run, "generator", "TrainGenerator"), hardware))
+    folder = _trained(run, "generator", "TrainGenerator")
+    converse(Responder.load(folder, run.hardware(), run.invocation.settings(DecodingSettings)))
 
 
 def tidy(run: Command, arguments: argparse.Namespace) -> None:

@@ -4,7 +4,7 @@ import sys
 import time
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import luigi
 from luigi.task_register import Register
@@ -13,6 +13,10 @@ from pipeline.invocation import Invocation
 from pipeline.settings import FLAGS
 from pipeline.summary import print_summary
 from runtime.errors import InputError
+from runtime.settings import HardwareSettings
+
+if TYPE_CHECKING:
+    from runtime.hardware import Hardware
 
 C = TypeVar("C", bound="Command")
 
@@ -75,6 +79,11 @@ class Command(luigi.Task, metaclass=_Uncached):
     def notes(self) -> str:
         """What the user should read about this task's result."""
         return ""
+
+    def hardware(self) -> "Hardware":
+        from runtime.hardware import choose_hardware
+
+        return choose_hardware(self.invocation.settings(HardwareSettings))
 
     @cached_property
     def lineage(self) -> list["Command"]:

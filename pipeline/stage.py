@@ -7,7 +7,7 @@ import time
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import luigi
 
@@ -16,10 +16,6 @@ from pipeline.cache.store import Entry
 from pipeline.command import Command
 from pipeline.devices import build_on_device
 from runtime.errors import InputError
-from runtime.settings import HardwareSettings
-
-if TYPE_CHECKING:
-    from runtime.hardware import Hardware
 
 NOTES = "notes.txt"
 
@@ -97,11 +93,6 @@ class Stage(Command):
 
     def __truediv__(self, file: str) -> Input:
         return Input(self, file)
-
-    def hardware(self) -> "Hardware":
-        from runtime.hardware import choose_hardware
-
-        return choose_hardware(self.invocation.settings(HardwareSettings))
 
     @cached_property
     def _inputs(self) -> dict[str, Input]:

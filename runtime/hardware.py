@@ -4,7 +4,7 @@ import ctypes
 import os
 import platform
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import torch
 
@@ -25,11 +25,6 @@ class Hardware:
     def batch_tokens(self) -> int:
         """Tokens in a batch of inference. A processor is fastest while they fit its cache."""
         return 1024 if self.device.type == "cpu" else 16_384
-
-    def for_inference(self, allow_int8: bool) -> "Hardware":
-        """8-bit products, where they are allowed and fast, take the place of bf16."""
-        int8 = self.int8 and allow_int8
-        return replace(self, int8=int8, bf16=self.bf16 and not int8)
 
     def autocast(self) -> AbstractContextManager[None]:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)

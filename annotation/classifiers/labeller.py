@@ -20,8 +20,7 @@ from annotation.corpora.triples import extract_triples
 from annotation.schema import TURNS
 from annotation.sheets import write_csv
 from runtime.errors import InputError
-from runtime.hardware import choose_hardware
-from runtime.settings import HardwareSettings
+from runtime.hardware import Hardware, choose_hardware
 from runtime.stored import link_folder, read_versioned, write_versioned
 
 
@@ -31,11 +30,13 @@ class Labeller:
     ensemble: Ensemble
 
     @classmethod
-    def load(cls, folder: str | Path, hardware: HardwareSettings | None = None) -> "Labeller":
+    def load(cls, folder: str | Path, hardware: Hardware | None = None) -> "Labeller":
         """`folder` is `ensemble` under the artifacts, or a copy of it."""
         int8 = read_versioned(Path(folder) / "labeller.json")["int8"]
         text = TextClassifier.load(Path(folder) / "classifier")
-        return cls(text.for_inference(choose_hardware(hardware), int8), Ensemble.load(Path(folder)))
+        return cls(
+            text.for_inference(hardware or choose_hardware(), int8), Ensemble.load(Path(folder))
+        )
 
     def save(self, folder: Path, classifier: Path) -> None:
         link_folder(classifier, folder / "classifier")

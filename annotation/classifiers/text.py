@@ -17,7 +17,7 @@ from annotation.classifiers.inputs import Encoder, Tokens
 from annotation.classifiers.settings import ClassifierSettings
 from runtime.batches import map_batches
 from runtime.hardware import Hardware
-from runtime.int8 import quantise
+from runtime.inference import prepare
 from runtime.objective import Objective
 from runtime.pretrained import load_pretrained
 from runtime.stored import read_versioned, write_versioned
@@ -66,10 +66,7 @@ class TextClassifier(Objective):
         return self.head.loss(logits, logits.new_tensor(targets)) / len(batch)
 
     def for_inference(self, hardware: Hardware, int8: bool) -> "TextClassifier":
-        self.hardware, self.int8 = hardware.for_inference(int8), int8
-        self.to(hardware.device).eval()
-        if self.hardware.int8:
-            quantise(self.model)
+        self.hardware, self.int8 = prepare(self, hardware, int8), int8
         return self
 
     def predict(

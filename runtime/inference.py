@@ -1,7 +1,19 @@
-"""Linear layers that multiply in 8 bits, for inference on a processor."""
+"""Readies a trained model for inference, in the fastest arithmetic that is allowed."""
+
+from dataclasses import replace
 
 import torch
 from torch import Tensor, nn
+
+from runtime.hardware import Hardware
+
+
+def prepare(model: nn.Module, hardware: Hardware, allow_int8: bool) -> Hardware:
+    """Convert `model` in place. Returns the hardware to run it under: int8 takes bf16's place."""
+    int8 = hardware.int8 and allow_int8
+    hardware = replace(hardware, int8=int8, bf16=hardware.bf16 and not int8)
+    _convert(model.to(hardware.device).requires_grad_(False).eval(), hardware)
+    return hardware
 
 
 class Int8Linear(nn.Module):
@@ -32,10 +44,12 @@ def _scales(rows: Tensor) -> Tensor:
     return rows.abs().amax(-1, keepdim=True).clamp_min_(1e-8).div_(127)
 
 
-def quantise(module: nn.Module) -> None:
-    """Replace the wide linear layers below `module`. Narrow ones cost little and decide much."""
+def _convert(module: nn.Module, hardware: Hardware) -> None:
+    """Only the wide linear layers: narrow ones cost little and decide much."""
     for name, child in module.named_children():
-        if isinstance(child, nn.Linear) and min(child.weight.shape) >= 256:
+        if not (isinstance(child, nn.Linear) and min(child.weight.shape) >= 256):
+            _convert(child, hardware)
+        elif hardware.int8:
             setattr(module, name, Int8Linear(child))
-        else:
-            quantise(child)
+        elif hardware.bf16:  # cast once, not at every step
+            child.weight = nn.Parameter(child.weight.bfloat16(), requires_grad=False)

@@ -1,0 +1,1 @@
+"""BART without padding: one implementation for training, scoring and decoding."""

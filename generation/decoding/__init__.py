@@ -1,0 +1,1 @@
+"""Greedy, beam and sampled search over one decoder, or over several in step."""

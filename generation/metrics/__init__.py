@@ -1,0 +1,1 @@
+"""Scores of replies. Counts are kept per sentence, so that resampling them is cheap."""

@@ -1,0 +1,85 @@
+"""The trained model, ready to reply. It is given the history and nothing else."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from generation.bart.packing import Ids
+from generation.decoding.batching import Decoder
+from generation.decoding.search import search
+from generation.model import AdaptiveModel, Context
+from generation.settings import DecodingSettings
+from generation.simulation import simulate
+from generation.storage import load_adaptive
+from runtime.errors import InputError
+from runtime.hardware import Hardware, choose_hardware
+from runtime.inference import prepare
+from runtime.spacing import ordinary_spacing
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    future: str  # the simulated next turn
+    w1: float
+    w2: float
+
+
+class Responder:
+    def __init__(
+        self,
+        model: AdaptiveModel,
+        history_turns: int,
+        hardware: Hardware,
+        decoding: DecodingSettings,
+    ) -> None:
+        self.model, self.history_turns, self.decoding = model, history_turns, decoding
+        self.hardware = prepare(model, hardware, decoding.int8)
+
+    @classmethod
+    def load(
+        cls,
+        folder: str | Path,
+        hardware: Hardware | None = None,
+        decoding: DecodingSettings | None = None,
+    ) -> "Responder":
+        """`folder` is `generator` under the artifacts, or a copy of it."""
+        model, history_turns = load_adaptive(Path(folder))
+        decoding = decoding or DecodingSettings(no_repeat_ngram=3)
+        return cls(model, history_turns, hardware or choose_hardware(), decoding)
+
+    def reply(self, history: str | Sequence[str]) -> Reply:
+        """Answer one turn, or the last of several, with ordinary spacing."""
+        turns = [history] if isinstance(history, str) else list(history)
+        if not turns:
+            raise InputError("The history is empty. Give at least one turn.")
+        (raw,) = self.reply_to_all([turns[-self.history_turns :]])
+        return replace(raw, text=ordinary_spacing(raw.text), future=ordinary_spacing(raw.future))
+
+    def reply_to_all(
+        self,
+        contexts: Sequence[Sequence[str]],
+        simulated: Sequence[Sequence[Ids]] = (),
+        work: Path | None = None,
+    ) -> list[Reply]:
+        """In the corpus's spacing. `simulated` may hold R* and F* that these weights gave."""
+        vocabulary = self.model.g_f.vocabulary
+        histories = vocabulary.histories(contexts)
+        responses, futures = simulated or (
+            simulate(self.model.g_f, histories, self.hardware, "response", work),
+            simulate(self.model.g_f2, histories, self.hardware, "future", work),
+        )
+        progress = ("Replying: adaptive", work / "replies") if work else (None, None)
+        decoder = Decoder(self.hardware, self.decoding, *progress)
+        results = decoder.map(self._decode, histories, responses, futures)
+        return [
+            Reply(vocabulary.text(ids), vocabulary.text(future), *weights)
+            for (ids, weights), future in zip(results, futures, strict=True)
+        ]
+
+    def _decode(self, *columns: Sequence[Ids]) -> list[Any]:
+        context = Context(*columns)
+        steps, weights = self.model.steps(context)
+        replies = search(steps, self.decoding, context.history)
+        return list(zip(replies, weights.tolist(), strict=True))

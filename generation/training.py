@@ -1,0 +1,140 @@
+"""The training stages, each from tables to a saved model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pyarrow as pa
+import torch
+from torch import nn
+
+from generation.bart.layers import Stack
+from generation.bart.network import Bart
+from generation.bart.stock import pretrained_bart
+from generation.bart.vocabulary import Vocabulary
+from generation.model import AdaptiveModel
+from generation.objectives import Adaptive, Example, FromFuture, FromHistory
+from generation.schema import rows_for
+from generation.settings import FusionSettings, GeneratorSettings
+from generation.storage import GENERATORS, save_adaptive
+from runtime.hardware import Hardware
+from runtime.objective import Objective
+from runtime.stored import write_json
+from runtime.training import Schedule, train
+
+_TITLES = {"response": "Training G_F", "future": "Training G_F2"}
+
+
+@dataclass(frozen=True)
+class Course:
+    """The data, settings and folders of one training stage."""
+
+    train: pa.Table
+    validation: pa.Table
+    settings: GeneratorSettings
+    hardware: Hardware
+    work: Path
+    out: Path
+
+    def train_from_history(self, target: str) -> None:
+        bart = pretrained_bart(self.settings)
+        self._fit(FromHistory(bart, target), self._examples(bart), _TITLES[target])
+        bart.save(self.out)
+
+    def train_backward(self, future: Path, simulations: pa.Table) -> None:
+        """G_B starts from G_F2's weights, whose decoder already speaks like the corpus."""
+        g_b = Bart.load(future)
+        objective = FromFuture(g_b, Bart.load(future))
+        self._fit(objective, self._examples(g_b, simulations), "Training G_B")
+        g_b.save(self.out)
+
+    def train_baseline(self, forward: Path, fusion: FusionSettings) -> None:
+        bart = Bart.load(forward)
+        objective, examples = FromHistory(bart, "response"), self._examples(bart)
+        for phase, schedule in self._phases(fusion).items():
+            self._fit(objective, examples, f"Baseline, {phase} steps", schedule, phase)
+        bart.save(self.out)
+
+    def train_adaptive(
+        self,
+        generators: Mapping[str, Path],
+        simulations: pa.Table,
+        labels: pa.Table,
+        fusion: FusionSettings,
+    ) -> None:
+        torch.manual_seed(self.settings.seed)
+        model = AdaptiveModel(*(Bart.load(generators[name]) for name in GENERATORS))
+        examples = self._examples(model.g_f, simulations, labels)
+        for phase, schedule in self._phases(fusion).items():
+            objective = Adaptive(model, joint=phase == "joint")
+            self._fit(objective, examples, f"Training the model, {phase}", schedule, phase)
+        history_turns = max(map(len, self.train["context"].to_pylist()))
+        save_adaptive(model, self.out, history_turns, {} if fusion.joint_epochs else generators)
+
+    @property
+    def schedule(self) -> Schedule:
+        s = self.settings
+        return Schedule(s.epochs, s.batch_size, s.learning_rate, s.seed, s.evaluations, s.patience)
+
+    def _phases(self, fusion: FusionSettings) -> dict[str, Schedule]:
+        """The same for the adaptive model and its baseline, down to the batches."""
+        lengths = {"frozen": fusion.epochs, "joint": fusion.joint_epochs}
+        return {
+            phase: replace(
+                self.schedule,
+                epochs=epochs,
+                learning_rate=fusion.learning_rate,
+                seed=self.settings.seed + number,
+            )
+            for number, (phase, epochs) in enumerate(lengths.items(), 1)
+            if epochs
+        }
+
+    def _examples(self, bart: Bart, *beside: pa.Table) -> list[list[Example]]:
+        return [tokenise(rows, bart.vocabulary, *beside) for rows in (self.train, self.validation)]
+
+    def _fit(
+        self,
+        objective: Objective,
+        examples: list[list[Example]],
+        title: str,
+        schedule: Schedule | None = None,
+        phase: str = "alone",
+    ) -> None:
+        training, validation = examples
+        schedule = schedule or self.schedule
+        set_dropout(objective, self.settings.dropout)
+
+        def validate() -> float:
+            size = self.settings.batch_size
+            shares = (validation[i : i + size] for i in range(0, len(validation), size))
+            return sum(objective(share, validation).item() for share in shares)
+
+        curve = train(
+            objective, training, schedule, self.hardware, self.work / phase, title, validate
+        )
+        write_json(self.out / f"curve-{phase}.json", curve)
+
+
+def tokenise(
+    rows: pa.Table,
+    vocabulary: Vocabulary,
+    simulations: pa.Table | None = None,
+    labels: pa.Table | None = None,
+) -> list[Example]:
+    columns = [vocabulary.histories(rows["context"].to_pylist())]
+    columns += [vocabulary.turns(rows[turn].to_pylist()) for turn in ("response", "future")]
+    for table, names in (
+        (simulations, ["response_tokens", "future_tokens"]),
+        (labels, ["w_hr", "w_rf"]),
+    ):
+        if table is not None:
+            columns += rows_for(rows, table).select(names).to_pydict().values()
+    return list(map(Example, *columns))
+
+
+def set_dropout(model: nn.Module, rate: float) -> None:
+    """A frozen part gets none: it runs as it will when replying."""
+    for stack in (module for module in model.modules() if isinstance(module, Stack)):
+        for dropout in (module for module in stack.modules() if isinstance(module, nn.Dropout)):
+            dropout.p = rate if stack.norm.weight.requires_grad else 0.0
