@@ -18,7 +18,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # glibc's names for mallopt
 class Hardware:
     device: torch.device
     bf16: bool
-    int8: bool  # whether the device has fast and exact 8-bit products
+    int8_limit: int  # the largest weight that its 8-bit products keep exact; 0 if it has none
     checkpoint_seconds: float
 
     @property
@@ -39,7 +39,7 @@ def choose_hardware(settings: HardwareSettings | None = None) -> Hardware:
     if settings.threads:
         torch.set_num_threads(settings.threads)
 
-    device, bf16, int8 = torch.device(kind), False, False
+    device, bf16, int8_limit = torch.device(kind), False, 0
     if kind == "cuda":
         device = torch.device(kind, int(os.environ.get("LOCAL_RANK", 0)))
         bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
@@ -47,10 +47,11 @@ def choose_hardware(settings: HardwareSettings | None = None) -> Hardware:
         keep_freed_memory()
         has = torch.cpu.get_capabilities()
         bf16 = bool(has.get("avx512_bf16") or has.get("amx_bf16"))
-        int8 = bool(has.get("avx512_vnni") or has.get("avx_vnni"))
+        if has.get("avx2"):  # without VNNI, two products must add up within 16 bits
+            int8_limit = 127 if has.get("avx512_vnni") or has.get("avx_vnni") else 63
     if settings.precision != "auto":
         bf16 = settings.precision == "bf16"
-    return Hardware(device, bf16, int8, settings.checkpoint_seconds)
+    return Hardware(device, bf16, int8_limit, settings.checkpoint_seconds)
 
 
 def keep_freed_memory() -> None:

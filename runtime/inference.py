@@ -10,8 +10,8 @@ from runtime.hardware import Hardware
 
 def prepare(model: nn.Module, hardware: Hardware, allow_int8: bool) -> Hardware:
     """Convert `model` in place. Returns the hardware to run it under: int8 takes bf16's place."""
-    int8 = hardware.int8 and allow_int8
-    hardware = replace(hardware, int8=int8, bf16=hardware.bf16 and not int8)
+    limit = hardware.int8_limit if allow_int8 else 0
+    hardware = replace(hardware, int8_limit=limit, bf16=hardware.bf16 and not limit)
     _convert(model.to(hardware.device).requires_grad_(False).eval(), hardware)
     return hardware
 
@@ -19,10 +19,10 @@ def prepare(model: nn.Module, hardware: Hardware, allow_int8: bool) -> Hardware:
 class Int8Linear(nn.Module):
     """Each token and each output has a scale of its own, so no token affects another."""
 
-    def __init__(self, linear: nn.Linear) -> None:
+    def __init__(self, linear: nn.Linear, limit: int) -> None:
         super().__init__()
         weight = linear.weight.detach()
-        self.scales = _scales(weight).squeeze(1)
+        self.scales = _scales(weight, limit).squeeze(1)
         rounded = (weight / self.scales[:, None]).round_().to(torch.int8)
         self.packed = torch.ops.onednn.qlinear_prepack(rounded, None)
         self.zeros = torch.zeros(len(weight), dtype=torch.long)
@@ -31,7 +31,7 @@ class Int8Linear(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         rows = x.flatten(0, -2).float()
-        scales = _scales(rows)
+        scales = _scales(rows, 127)
         unsigned = torch.addcdiv(self.middle, rows, scales).to(torch.uint8)
         y = torch.ops.onednn.qlinear_pointwise(
             *(unsigned, 1.0, 128, self.packed, self.scales, self.zeros, None),
@@ -40,8 +40,8 @@ class Int8Linear(nn.Module):
         return torch.addcmul(self.bias, y, scales, out=y).unflatten(0, x.shape[:-1])
 
 
-def _scales(rows: Tensor) -> Tensor:
-    return rows.abs().amax(-1, keepdim=True).clamp_min_(1e-8).div_(127)
+def _scales(rows: Tensor, limit: int) -> Tensor:
+    return rows.abs().amax(-1, keepdim=True).clamp_min_(1e-8).div_(limit)
 
 
 def _convert(module: nn.Module, hardware: Hardware) -> None:
@@ -49,7 +49,7 @@ def _convert(module: nn.Module, hardware: Hardware) -> None:
     for name, child in module.named_children():
         if not (isinstance(child, nn.Linear) and min(child.weight.shape) >= 256):
             _convert(child, hardware)
-        elif hardware.int8:
-            setattr(module, name, Int8Linear(child))
+        elif hardware.int8_limit:
+            setattr(module, name, Int8Linear(child, hardware.int8_limit))
         elif hardware.bf16:  # cast once, not at every step
             child.weight = nn.Parameter(child.weight.bfloat16(), requires_grad=False)

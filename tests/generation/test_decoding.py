@@ -1,0 +1,98 @@
+from dataclasses import replace
+
+import pytest
+import torch
+from transformers import BartForConditionalGeneration, GenerationConfig
+
+from generation.decoding.batching import Decoder
+from generation.decoding.search import best
+from generation.model import Context, fuse
+from generation.responder import Responder
+from generation.settings import DecodingSettings
+
+STRATEGIES = ["greedy", "beam", "sample"]
+
+
+def uncached_logits(model, context, prefixes):
+    """Equations 2 to 11 over whole prefixes, as training computes them."""
+    r_h = model.g_f.decode(model.g_f.encode(context.history), prefixes)
+    f_h = model.g_f2.decode(model.g_f2.encode(context.history), context.future)
+    r_f = model.g_b.decode(model.g_b.encoder(f_h), prefixes)
+    _, w = model.relevance_of(context)
+    logits = model.dec(fuse(r_h.values, r_f.values, w[r_h.owners()]))
+    return torch.stack([rows[-1] for rows in logits.split(r_h.lengths)])
+
+
+@torch.no_grad()
+def test_cached_fused_decoding_equals_uncached_while_beams_cross_and_rows_leave(model, context):
+    torch.manual_seed(0)
+    steps, _ = model.steps(context)
+    steps.start(lanes=3, max_tokens=6)
+    rows = list(range(len(context.history)))
+    lanes = [[[]] for _ in rows]
+    for step in range(6):
+        if step == 3:
+            rows, lanes = rows[1::2], lanes[1::2]
+            steps.keep(torch.tensor(rows))
+        tokens = torch.randint(5, 500, (len(rows), 3))
+        parents = torch.randint(len(lanes[0]), (len(rows), 3))
+        lanes = [
+            [[*old[parent], token] for parent, token in zip(*pair, strict=True)]
+            for old, *pair in zip(lanes, parents.tolist(), tokens.tolist(), strict=True)
+        ]
+        logits = steps.advance(tokens, parents)
+        left = Context(*([column[row] for row in rows] for column in vars(context).values()))
+        for lane in range(3):
+            expected = uncached_logits(model, left, [each[lane] for each in lanes])
+            torch.testing.assert_close(logits[:, lane], expected, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("beams", [1, 4])
+@pytest.mark.parametrize("ngram", [0, 2])
+def test_replies_are_those_of_transformers_generate(tiny_bart, bart, context, cpu, beams, ngram):
+    stock = BartForConditionalGeneration.from_pretrained(tiny_bart).eval()
+    stock.final_logits_bias[0, 2] = bart.output.bias.data[2] = 2.0
+    stock.generation_config = GenerationConfig(
+        max_new_tokens=13,
+        min_new_tokens=1,
+        num_beams=beams,
+        no_repeat_ngram_size=ngram,
+        suppress_tokens=bart.vocabulary.form.never,
+        decoder_start_token_id=2,
+        eos_token_id=2,
+        forced_eos_token_id=2,
+        pad_token_id=1,
+        **({"early_stopping": True} if beams > 1 else {}),
+    )
+    expected = [
+        stock.generate(torch.tensor([ids]), decoder_input_ids=torch.tensor([[2, 0]]))[0, 2:-1]
+        for ids in context.history
+    ]
+    settings = DecodingSettings(beams=beams, max_tokens=12, no_repeat_ngram=ngram)
+    assert Decoder(cpu, settings).reply(bart, context.history) == [e.tolist() for e in expected]
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_a_reply_does_not_depend_on_its_batch(model, examples, cpu, strategy):
+    responder = Responder(model, 1, cpu, DecodingSettings(strategy=strategy, max_tokens=12))
+    contexts = examples["context"].to_pylist()
+    together = responder.reply_to_all(contexts)
+    alone = [responder.reply_to_all([context])[0] for context in contexts]
+    assert [(r.text, r.future) for r in together] == [(r.text, r.future) for r in alone]
+    assert [r.w1 for r in together] == pytest.approx([r.w1 for r in alone], abs=1e-5)
+    assert len({reply.text for reply in together}) > 1
+
+
+def test_sampling_follows_its_seed_and_narrows_to_greedy(bart, context, cpu):
+    def replies(**changes):
+        settings = replace(DecodingSettings(strategy="sample", max_tokens=8), **changes)
+        return Decoder(cpu, settings).reply(bart, context.history)
+
+    assert replies() == replies() != replies(seed=1)
+    assert replies(top_k=1) == replies(top_p=0.01) == replies(strategy="greedy")
+
+
+def test_the_blockwise_search_finds_the_true_best_scores():
+    scores = torch.randn(3, 2, 5003, generator=torch.Generator().manual_seed(0))
+    scores[0, 0, -1] = 9  # in the part that fills no block
+    torch.testing.assert_close(best(scores, 6), tuple(scores.topk(6)))
