@@ -37,18 +37,20 @@ class Relevance(nn.Module):
         nn.init.zeros_(last.weight)
         nn.init.constant_(last.bias, torch.tensor(starting_weight).logit().item())
 
-    def forward(self, h: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, h: Tensor, supervised: bool) -> tuple[Tensor, Tensor]:
         with torch.autocast(h.device.type, enabled=False):
             c = self.mlp_c(h.float())  # equation 6, [B, 1]
             p = c.sigmoid()  # equation 7
-            w = self.mlp_w(c.detach()).sigmoid()  # equation 9; the NLL stops short of c
+            w = self.mlp_w(c.detach() if supervised else c).sigmoid()  # equation 9
         return p[:, 0], w[:, 0]
 
 
 class AdaptiveModel(nn.Module):
-    def __init__(self, g_f: Bart, g_f2: Bart, g_b: Bart) -> None:
+    """`weighting` is `supervised` as in the paper, or one of its ablations: `learned`, `fixed`."""
+
+    def __init__(self, g_f: Bart, g_f2: Bart, g_b: Bart, weighting: str = "supervised") -> None:
         super().__init__()
-        self.g_f, self.g_f2, self.g_b = g_f, g_f2, g_b
+        self.g_f, self.g_f2, self.g_b, self.weighting = g_f, g_f2, g_b, weighting
         self.enc = deepcopy(g_f.encoder)
         width = g_f.shape.encoder.width
         self.relevance = nn.ModuleList(Relevance(width, w) for w in STARTING_WEIGHTS)
@@ -56,15 +58,32 @@ class AdaptiveModel(nn.Module):
 
     def relevance_of(self, context: Context) -> tuple[Tensor, Tensor]:
         """(p1, p2) and (w1, w2), each [B, 2], from [H, R*] and [R*, F*]."""
-        form = self.g_f.vocabulary.form
+        if self.weighting == "fixed":
+            halves = self.g_f.embeddings.new_full((len(context.history), 2), 0.5)
+            return halves, halves
+        form, supervised = self.g_f.vocabulary.form, self.weighting == "supervised"
         turns = list(zip(context.history, context.response, context.future, strict=True))
         pairs = self.g_f.embed(
             [[*h, *r, form.eos] for h, r, _ in turns]
             + [[form.bos, *r, form.eos, *f, form.eos] for _, r, f in turns]
         )
         h1, h2 = self.enc(pairs.holding(pairs.values.detach())).mean().chunk(2)  # equation 5
-        (p1, w1), (p2, w2) = self.relevance[0](h1), self.relevance[1](h2)
+        (p1, w1), (p2, w2) = self.relevance[0](h1, supervised), self.relevance[1](h2, supervised)
         return torch.stack([p1, p2], dim=1), torch.stack([w1, w2], dim=1)
+
+    def read(self, context: Context) -> tuple[Packed, Packed, Packed]:
+        """What the decoders of G_F, G_F2 and G_B attend to."""
+        for_future = self.g_f2.encode(context.history)
+        f_h = self.g_f2.decode(for_future, context.future)  # equation 3
+        return self.g_f.encode(context.history), for_future, self.g_b.encoder(f_h)
+
+    def states(
+        self, memories: Sequence[Packed], w: Tensor, response: Sequence[Ids]
+    ) -> tuple[Packed, Packed, Packed]:
+        """The hidden states over a given response: G_F's, G_B's, and the two fused."""
+        r_h = self.g_f.decode(memories[0], response)  # equation 2
+        r_f = self.g_b.decode(memories[2], response)  # equation 4
+        return r_h, r_f, r_h.holding(fuse(r_h.values, r_f.values, w[r_h.owners()]))
 
     def forward(
         self, context: Context, response: Sequence[Ids], labels: Tensor, future: Sequence[Ids] = ()
@@ -73,28 +92,22 @@ class AdaptiveModel(nn.Module):
 
         Given the true `future`, the three generators' own losses are included.
         """
-        r_h = self.g_f.decode(self.g_f.encode(context.history), response)  # equation 2
-        history = self.g_f2.encode(context.history)
-        f_h = self.g_f2.decode(history, context.future)  # equation 3
-        r_f = self.g_b.decode(self.g_b.encoder(f_h), response)  # equation 4
+        memories = self.read(context)
         p, w = self.relevance_of(context)
-        squared_error = ((labels - p) ** 2).sum()  # equation 8
-        r_hf = r_h.holding(fuse(r_h.values, r_f.values, w[r_h.owners()]))
-        response_nll = self.g_f.nll(r_hf, response, self.dec)  # equation 11
+        error = ((labels - p) ** 2).sum() * (self.weighting == "supervised")  # equation 8
+        r_h, r_f, r_hf = self.states(memories, w, response)
+        nll = self.g_f.nll(r_hf, response, self.dec)  # equation 11
         if not future:
-            return response_nll, response_nll.new_zeros(()), squared_error
-        response_nll = response_nll + self.g_f.nll(r_h, response) + self.g_b.nll(r_f, response)
-        return response_nll, self.g_f2.nll(self.g_f2.decode(history, future), future), squared_error
+            return nll, nll.new_zeros(()), error
+        nll = nll + self.g_f.nll(r_h, response) + self.g_b.nll(r_f, response)
+        return nll, self.g_f2.nll(self.g_f2.decode(memories[1], future), future), error
 
     def steps(self, context: Context) -> tuple[Steps, Tensor]:
         """The same equations a token at a time, for a search to drive; and (w1, w2)."""
-        f_h = self.g_f2.decode(self.g_f2.encode(context.history), context.future)
-        forward = CachedDecoder(self.g_f, self.g_f.encode(context.history))
-        backward = CachedDecoder(self.g_b, self.g_b.encoder(f_h))
+        history, _, future = self.read(context)
         _, w = self.relevance_of(context)
-        return Steps(
-            [forward, backward], lambda r, rows: self.dec(fuse(r[0], r[1], w[rows, None]))
-        ), w
+        decoders = [CachedDecoder(self.g_f, history), CachedDecoder(self.g_b, future)]
+        return Steps(decoders, lambda r, rows: self.dec(fuse(r[0], r[1], w[rows, None]))), w
 
 
 def fuse(r_h: Tensor, r_f: Tensor, w: Tensor) -> Tensor:

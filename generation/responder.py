@@ -54,28 +54,33 @@ class Responder:
         turns = [history] if isinstance(history, str) else list(history)
         if not turns:
             raise InputError("The history is empty. Give at least one turn.")
-        (raw,) = self.reply_to_all([turns[-self.history_turns :]])
+        (raw,) = self.answer(self.context([turns[-self.history_turns :]]))
         return replace(raw, text=ordinary_spacing(raw.text), future=ordinary_spacing(raw.future))
 
-    def reply_to_all(
+    def context(
         self,
-        contexts: Sequence[Sequence[str]],
+        histories: Sequence[Sequence[str]],
         simulated: Sequence[Sequence[Ids]] = (),
         work: Path | None = None,
-    ) -> list[Reply]:
-        """In the corpus's spacing. `simulated` may hold R* and F* that these weights gave."""
-        vocabulary = self.model.g_f.vocabulary
-        histories = vocabulary.histories(contexts)
+    ) -> Context:
+        """`simulated` may hold R* and F* that these same weights gave."""
+        ids = self.model.g_f.vocabulary.histories(histories)
         responses, futures = simulated or (
-            simulate(self.model.g_f, histories, self.hardware, "response", work),
-            simulate(self.model.g_f2, histories, self.hardware, "future", work),
+            simulate(self.model.g_f, ids, self.hardware, "response", work),
+            simulate(self.model.g_f2, ids, self.hardware, "future", work),
         )
-        progress = ("Replying: adaptive", work / "replies") if work else (None, None)
-        decoder = Decoder(self.hardware, self.decoding, *progress)
-        results = decoder.map(self._decode, histories, responses, futures)
+        return Context(ids, responses, futures)
+
+    def answer(
+        self, context: Context, title: str | None = None, journal: Path | None = None
+    ) -> list[Reply]:
+        """In the corpus's spacing."""
+        text = self.model.g_f.vocabulary.text
+        decoder = Decoder(self.hardware, self.decoding, title, journal)
+        results = decoder.map(self._decode, *vars(context).values())
         return [
-            Reply(vocabulary.text(ids), vocabulary.text(future), *weights)
-            for (ids, weights), future in zip(results, futures, strict=True)
+            Reply(text(ids), text(future), *weights)
+            for (ids, weights), future in zip(results, context.future, strict=True)
         ]
 
     def _decode(self, *columns: Sequence[Ids]) -> list[Any]:

@@ -20,8 +20,11 @@ SIMULATIONS = pa.schema(
 
 REPLIES = pa.schema([*_PLACE, ("reply", pa.string())])
 
+# With the true response's summed negative log likelihood and its length, for perplexity.
+MODEL_REPLIES = pa.schema([*REPLIES, ("nll", pa.float32()), ("tokens", pa.int32())])
+
 ADAPTIVE_REPLIES = pa.schema(
-    [*REPLIES, ("simulated_future", pa.string()), ("w1", pa.float32()), ("w2", pa.float32())]
+    [*MODEL_REPLIES, ("simulated_future", pa.string()), ("w1", pa.float32()), ("w2", pa.float32())]
 )
 
 

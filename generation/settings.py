@@ -64,3 +64,11 @@ class EvaluationSettings(Checked):
 
     resamples: int = setting(1000, "Bootstrap resamples of the test dialogues", low=100)
     seed: int = setting(0, "Seed of the bootstrap", low=0)
+    references: str = setting("", "File of several references per response, for a further BLEU")
+
+
+@dataclass(frozen=True)
+class AblationSettings(Checked):
+    """`Ablations`."""
+
+    seeds: int = setting(1, "How many times to train everything, from [generator] seed up", low=1)

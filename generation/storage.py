@@ -25,12 +25,14 @@ def save_adaptive(
             bart.save(folder / name)
     own = {name: p.data for name, p in model.named_parameters() if name.split(".")[0] in _OWN}
     save_file(own, folder / _WEIGHTS)
-    write_versioned(folder / _DESCRIPTION, {"history_turns": history_turns})
+    description = {"history_turns": history_turns, "weighting": model.weighting}
+    write_versioned(folder / _DESCRIPTION, description)
 
 
 def load_adaptive(folder: Path) -> tuple[AdaptiveModel, int]:
     """The model, and how many turns of history it was trained to read."""
-    history_turns = read_versioned(folder / _DESCRIPTION)["history_turns"]
-    model = AdaptiveModel(*(Bart.load(folder / name) for name in GENERATORS))
+    stored = read_versioned(folder / _DESCRIPTION)
+    g_f, g_f2, g_b = (Bart.load(folder / name) for name in GENERATORS)
+    model = AdaptiveModel(g_f, g_f2, g_b, stored["weighting"])
     model.load_state_dict(model.state_dict() | load_file(folder / _WEIGHTS))
-    return model, history_turns
+    return model, stored["history_turns"]

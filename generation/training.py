@@ -1,5 +1,6 @@
 """The training stages, each from tables to a saved model."""
 
+import random
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +13,7 @@ from generation.bart.layers import Stack
 from generation.bart.network import Bart
 from generation.bart.stock import pretrained_bart
 from generation.bart.vocabulary import Vocabulary
+from generation.ceilings import with_room
 from generation.model import AdaptiveModel
 from generation.objectives import Adaptive, Example, FromFuture, FromHistory
 from generation.schema import rows_for
@@ -49,22 +51,28 @@ class Course:
         g_b.save(self.out)
 
     def train_baseline(self, forward: Path, fusion: FusionSettings) -> None:
-        bart = Bart.load(forward)
-        objective, examples = FromHistory(bart, "response"), self._examples(bart)
-        for phase, schedule in self._phases(fusion).items():
-            self._fit(objective, examples, f"Baseline, {phase} steps", schedule, phase)
-        bart.save(self.out)
+        self._continue(Bart.load(forward), self._phases(fusion), "Baseline")
+
+    def train_ceiling(self, fusion: FusionSettings) -> None:
+        """As G_F and then the baseline are trained, on examples from `ceilings.reveal`."""
+        phases = {"alone": self.schedule} | self._phases(fusion)
+        self._continue(pretrained_bart(with_room(self.settings)), phases, "Ceiling")
 
     def train_adaptive(
         self,
         generators: Mapping[str, Path],
         simulations: pa.Table,
-        labels: pa.Table,
+        labels: pa.Table | None,
         fusion: FusionSettings,
+        weighting: str = "supervised",
     ) -> None:
+        """`weighting` is one of the model's, or `shuffled`: supervised by other triples' labels."""
         torch.manual_seed(self.settings.seed)
-        model = AdaptiveModel(*(Bart.load(generators[name]) for name in GENERATORS))
-        examples = self._examples(model.g_f, simulations, labels)
+        g_f, g_f2, g_b = (Bart.load(generators[name]) for name in GENERATORS)
+        model = AdaptiveModel(g_f, g_f2, g_b, weighting.replace("shuffled", "supervised"))
+        examples = self._examples(g_f, simulations, labels)
+        if weighting == "shuffled":
+            examples = [_shuffle_labels(split, self.settings.seed) for split in examples]
         for phase, schedule in self._phases(fusion).items():
             objective = Adaptive(model, joint=phase == "joint")
             self._fit(objective, examples, f"Training the model, {phase}", schedule, phase)
@@ -90,7 +98,13 @@ class Course:
             if epochs
         }
 
-    def _examples(self, bart: Bart, *beside: pa.Table) -> list[list[Example]]:
+    def _continue(self, bart: Bart, phases: dict[str, Schedule], title: str) -> None:
+        objective, examples = FromHistory(bart, "response"), self._examples(bart)
+        for phase, schedule in phases.items():
+            self._fit(objective, examples, f"{title}, {phase} steps", schedule, phase)
+        bart.save(self.out)
+
+    def _examples(self, bart: Bart, *beside: pa.Table | None) -> list[list[Example]]:
         return [tokenise(rows, bart.vocabulary, *beside) for rows in (self.train, self.validation)]
 
     def _fit(
@@ -131,6 +145,11 @@ def tokenise(
         if table is not None:
             columns += rows_for(rows, table).select(names).to_pydict().values()
     return list(map(Example, *columns))
+
+
+def _shuffle_labels(examples: list[Example], seed: int) -> list[Example]:
+    others = random.Random(seed).sample(examples, len(examples))
+    return [replace(e, w_hr=o.w_hr, w_rf=o.w_rf) for e, o in zip(examples, others, strict=True)]
 
 
 def set_dropout(model: nn.Module, rate: float) -> None:

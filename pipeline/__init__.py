@@ -15,11 +15,13 @@ from pipeline.tasks.generators import (
     SimulateContext,
     TrainBackward,
     TrainBaseline,
+    TrainCeiling,
     TrainForward,
     TrainFuture,
     TrainGenerator,
 )
 from pipeline.tasks.labels import ImportLabels, MatchLabels, ResolveLabels
-from pipeline.tasks.results import Evaluate, FullRun, Generate, Report
+from pipeline.tasks.replies import Generate
+from pipeline.tasks.results import Ablations, Evaluate, FullRun, ImportReferences, Report
 
 apply_luigi_defaults()

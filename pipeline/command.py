@@ -61,9 +61,18 @@ class Command(luigi.Task, metaclass=_Uncached):
         shared: C = self.root._family.setdefault(task.name, task)
         return shared
 
+    @cached_property
+    def variant(self) -> list[str]:
+        """What sets this instance apart from others of its class, such as `bart` or `extra`."""
+        words = []
+        for key, parameter in self.get_params():
+            if key not in FLAGS and parameter.significant and (value := getattr(self, key)):
+                words.append({bool: key, int: f"{key}{value}"}.get(type(value), value))
+        return words
+
     @property
     def name(self) -> str:
-        return type(self).__name__
+        return type(self).__name__ + (f"[{','.join(self.variant)}]" if self.variant else "")
 
     def needs(self) -> list["Command"]:
         """The tasks whose results this one reads."""

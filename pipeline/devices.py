@@ -26,7 +26,9 @@ def build_on_device(stage: "Stage", job: "Job") -> None:
     settings = stage.invocation.settings(HardwareSettings)
     launcher = shlex.split(settings.launcher) if stage.trains else []
     gpus = visible_gpus() if settings.device in ("auto", "cuda") else []
-    with lease(stage.invocation.store, gpus or ["cpu"], everything=bool(launcher)) as taken:
+    shares = max(1, (os.cpu_count() or 1) // settings.threads) if settings.threads else 1
+    devices = gpus or [f"cpu{share}" for share in range(shares)]
+    with lease(stage.invocation.store, devices, everything=bool(launcher)) as taken:
         if not (gpus or launcher):
             stage.build(job)
             return
@@ -52,7 +54,7 @@ def visible_gpus() -> list[str]:
 
 @contextmanager
 def lease(store: Store, devices: list[str], everything: bool = False) -> Iterator[list[str]]:
-    """Wait for one free device of this machine, or for all. The processor counts as one."""
+    """Wait for one free device of this machine, or for all."""
     locks = {d: store.lock_file(f"device-{socket.gethostname()}-{d}") for d in sorted(devices)}
     with ExitStack() as held:
         taken: list[str] = []

@@ -19,6 +19,7 @@ from annotation.studio.settings import (
     StudioSettings,
 )
 from generation.settings import (
+    AblationSettings,
     DecodingSettings,
     EvaluationSettings,
     ExampleSettings,
@@ -37,6 +38,7 @@ SECTIONS: dict[str, type[Checked]] = {
     "fusion": FusionSettings,
     "decoding": DecodingSettings,
     "evaluation": EvaluationSettings,
+    "ablations": AblationSettings,
     "hardware": HardwareSettings,
     "studio": StudioSettings,
     "publish": PublishSettings,

@@ -16,6 +16,7 @@ from pipeline.cache.store import Entry
 from pipeline.command import Command
 from pipeline.devices import build_on_device
 from runtime.errors import InputError
+from runtime.stored import read_json
 
 NOTES = "notes.txt"
 
@@ -46,6 +47,12 @@ class Job:
         import pyarrow.parquet
 
         return pyarrow.parquet.read_table(self[name])
+
+    def optional_table(self, name: str) -> Any:
+        return self.table(name) if name in self.inputs else None
+
+    def json(self, name: str) -> Any:
+        return read_json(self[name])
 
     def write(self, file: str, table: Any) -> None:
         import pyarrow.parquet

@@ -13,6 +13,7 @@ SCORES = {
     **{f"dist{n}": f"Dist-{n}" for n in (1, 2)},
     "sacrebleu": "sacreBLEU",
     "chrf": "chrF",
+    "perplexity": "Perplexity",
 }
 SUBSETS = ("unseen", "seen", "all")
 DEMONSTRATION = (
@@ -20,11 +21,11 @@ DEMONSTRATION = (
     "For a real run on DailyDialog: luigi --module pipeline FullRun --profile cpu"
 )
 _PLACES = {
-    "Report": "report/index.html",
-    "Scores": "evaluation/metrics.json",
-    "Replies": "generations",
-    "Auto-labels": "auto_labels/labels.parquet",
-    "Model": "generator",
+    "Report": ("Report", "index.html"),
+    "Evaluate": ("Scores", "metrics.json"),
+    "AutoLabel": ("Auto-labels", "labels.parquet"),
+    "Generate": ("Replies", "replies.parquet"),
+    "TrainGenerator": ("Model", ""),
 }
 
 
@@ -43,9 +44,14 @@ def print_summary(root: "Command") -> None:
             line = textwrap.fill(f"{status.title() + ':':<8}{line}", 100, subsequent_indent=" " * 8)
             parts.append(line.replace("\0", " "))
     if root.name in done and root.shows_scores:
-        parts += ["\n" + score_table(read_json(artifacts / _PLACES["Scores"])) + "\n"]
-        places = {title: artifacts / place for title, place in _PLACES.items()}
-        parts += [f"{title:<13}{path}" for title, path in places.items() if path.exists()]
+        first: dict[str, Any] = {type(task).__name__: task for task in reversed(root.lineage)}
+        places = {
+            title: artifacts / first[kind].folder / file
+            for kind, (title, file) in _PLACES.items()
+            if kind in first
+        }
+        parts += ["\n" + score_table(read_json(places["Scores"])) + "\n"]
+        parts += [f"{title:<13}{path}" for title, path in places.items()]
         if root.choices.corpus == "demo":
             parts.append("\n" + DEMONSTRATION)
     elif root.name in done and hasattr(root, "folder"):
@@ -57,10 +63,12 @@ def score_table(metrics: dict[str, Any]) -> str:
     lines = []
     for subset in SUBSETS:
         title = f"{subset} ({next(iter(metrics.values()))[subset]['n']:,})"
-        lines.append(f"{title:<16}" + "".join(f"{name:>10}" for name in SCORES.values()))
+        lines.append(
+            f"{title:<16}" + "".join(f"{name:>{max(8, len(name) + 2)}}" for name in SCORES.values())
+        )
         for system, scores in metrics.items():
-            cells = (number(scores[subset][score]) for score in SCORES)
-            lines.append(f"  {system:<14}" + "".join(f"{cell:>10}" for cell in cells))
+            cells = (number(scores[subset][s]).rjust(max(8, len(n) + 2)) for s, n in SCORES.items())
+            lines.append(f"  {system:<14}" + "".join(cells))
     return "\n".join(lines)
 
 

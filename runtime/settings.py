@@ -44,7 +44,7 @@ class HardwareSettings(Checked):
     precision: str = setting(
         "auto", "`auto` is bf16 where the hardware has it", choices=("auto", "bf16", "fp32")
     )
-    threads: int = setting(0, "Processor threads; 0 uses every core", low=0)
+    threads: int = setting(0, "Processor threads of each stage; 0 uses every core", low=0)
     launcher: str = setting("", "Command that starts training processes, such as `torchrun ...`")
     checkpoint_seconds: float = setting(240.0, "Time between training checkpoints", low=0)
 

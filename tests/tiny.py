@@ -36,7 +36,7 @@ def make_bart(folder):
     config = transformers.BartConfig(
         vocab_size=len(tokenizer),
         d_model=32,
-        max_position_embeddings=256,
+        max_position_embeddings=320,
         init_std=0.15,  # large enough that a reply depends on its history
         dropout=0.0,
         **{f"{side}_{k}": v for side in ("encoder", "decoder") for k, v in sizes.items()},

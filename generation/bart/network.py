@@ -57,8 +57,11 @@ class Bart(nn.Module):
 
     def nll(self, hidden: Packed, turns: Sequence[Ids], output: nn.Linear | None = None) -> Tensor:
         """Summed over tokens. `output` stands in for this generator's own output layer."""
-        targets = Packed.of([[*t, self.vocabulary.form.eos] for t in turns], hidden.values.device)
-        return summed_nll(output or self.output, hidden.values, targets.values)
+        return summed_nll(output or self.output, hidden.values, self.targets(turns))
+
+    def targets(self, turns: Sequence[Ids]) -> Tensor:
+        ended = [[*turn, self.vocabulary.form.eos] for turn in turns]
+        return Packed.of(ended, self.embeddings.device).values
 
     def save(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)

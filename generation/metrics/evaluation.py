@@ -1,6 +1,8 @@
 """Every system's scores on all, seen and unseen test triples."""
 
+import math
 from collections.abc import Mapping
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -8,19 +10,25 @@ import pyarrow as pa
 
 from generation.metrics.bootstrap import bootstrap
 from generation.metrics.distinct import distinct
-from generation.metrics.overlap import OVERLAP_SCORES, Overlap
+from generation.metrics.overlap import OVERLAP_SCORES, Overlap, multi_reference
 from generation.schema import rows_for
 from generation.settings import EvaluationSettings
 
-_SCORES = (*OVERLAP_SCORES, "brevity_penalty", "dist1", "dist2", "words")
+_SCORES = (*OVERLAP_SCORES, "brevity_penalty", "dist1", "dist2", "words", "perplexity")
 
 
 def evaluate(
-    test: pa.Table, replies: Mapping[str, pa.Table], labels: pa.Table, settings: EvaluationSettings
+    test: pa.Table,
+    replies: Mapping[str, pa.Table],
+    labels: pa.Table,
+    settings: EvaluationSettings,
+    references: Mapping[str, list[str]] | None = None,
 ) -> dict[str, Any]:
     """The content of each file of results. A subset with no triple has null scores."""
     overlap = Overlap(test["response"].to_pylist())
-    texts = {name: rows_for(test, table)["reply"].to_pylist() for name, table in replies.items()}
+    tables = {name: rows_for(test, table) for name, table in replies.items()}
+    texts = {name: table["reply"].to_pylist() for name, table in tables.items()}
+    several = [(references or {}).get(triple) for triple in test["triple_id"].to_pylist()]
     counts = {system: overlap.counts(said) for system, said in texts.items()}
 
     def score(system: str, rows: np.ndarray) -> dict[str, Any]:
@@ -31,6 +39,8 @@ def evaluate(
             **overlap.scores(counts[system][rows].sum(axis=0)),
             **{f"dist{n}": distinct(said, n) for n in (1, 2)},
             "words": sum(len(reply.split()) for reply in said) / len(said),
+            "perplexity": _perplexity(tables[system].filter(rows)),
+            **(multi_reference(said, list(compress(several, rows))) if references else {}),
         }
 
     seen, dialogues = (np.array(test[name].to_pylist()) for name in ("seen", "dialogue_id"))
@@ -54,3 +64,10 @@ def evaluate(
         },
         "signatures": overlap.signatures(),
     }
+
+
+def _perplexity(replies: pa.Table) -> float | None:
+    """Of the true responses, per BART token. A system that is no language model has none."""
+    if "nll" not in replies.column_names:
+        return None
+    return math.exp(sum(replies["nll"].to_pylist()) / sum(replies["tokens"].to_pylist()))

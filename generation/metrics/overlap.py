@@ -1,9 +1,13 @@
 """BLEU as the paper computes it, and standard sacreBLEU and chrF, all by sacrebleu."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
+from typing import Any
 
 import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
+
+from runtime.spacing import ordinary_spacing
 
 OVERLAP_SCORES = ("bleu1", "bleu2", "bleu3", "bleu4", "sacrebleu", "chrf")
 
@@ -40,3 +44,12 @@ class Overlap:
     def signatures(self) -> dict[str, str]:
         named = {"bleu": self.paper, "sacrebleu": self.standard, "chrf": self.chrf}
         return {name: str(metric.get_signature()) for name, metric in named.items()}
+
+
+def multi_reference(replies: list[str], references: list[list[str] | None]) -> dict[str, Any]:
+    """Lower-cased sacreBLEU, all text respaced alike, over the replies that have references."""
+    pairs = [(reply, given) for reply, given in zip(replies, references, strict=True) if given]
+    said = [ordinary_spacing(reply) for reply, _ in pairs]
+    streams = list(zip_longest(*(map(ordinary_spacing, given) for _, given in pairs)))
+    bleu = BLEU(lowercase=True, force=True).corpus_score(said, streams).score if pairs else None
+    return {"multi_reference_bleu": bleu, "multi_reference_n": len(pairs)}

@@ -21,10 +21,6 @@ class TrainTextClassifier(Stage):
     priority = 1
 
     @property
-    def name(self) -> str:
-        return "TrainTextClassifier[paper_head]" if self.paper_head else "TrainTextClassifier"
-
-    @property
     def folder(self) -> str:  # type: ignore[override]
         return "paper_head" if self.paper_head else "classifier"
 

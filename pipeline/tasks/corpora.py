@@ -19,10 +19,6 @@ class ExtractTriples(Stage):
     checks_input = True
 
     @property
-    def name(self) -> str:
-        return "ExtractTriples[extra]" if self.extra else "ExtractTriples"
-
-    @property
     def folder(self) -> str:  # type: ignore[override]
         return "extra_triples" if self.extra else "triples"
 

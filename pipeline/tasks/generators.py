@@ -1,5 +1,6 @@
-"""The generators. All but `TrainGenerator` are label-free: no label fix reruns them."""
+"""The generators. Those that read no labels are never rerun by a label fix."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import luigi
@@ -13,10 +14,39 @@ from runtime.stored import write_json
 if TYPE_CHECKING:
     from generation.training import Course
 
+WEIGHTINGS = ("fixed", "learned", "shuffled")
+CEILINGS = ("bart_f", "bart_hf", "bart_hf_rel")
 
-class _Trains(Stage):
+
+class Repeatable(Stage):
+    """A stage that `Ablations` runs once for each seed."""
+
+    repeat = luigi.IntParameter(default=0, description="Added to the generators' seed")
+    place: ClassVar[str]  # the folder of the plain instance
+
+    @property
+    def folder(self) -> str:  # type: ignore[override]
+        return f"variants/{'-'.join([self.place, *self.variant])}" if self.variant else self.place
+
+    def same_seed(self, kind: type["Repeatable"], **variant: Any) -> "Repeatable":
+        return self.use(kind, repeat=self.repeat, **variant)
+
+
+class _Trains(Repeatable):
     uses: ClassVar[tuple[type, ...]] = (GeneratorSettings,)
     runs_model = trains = True
+
+    @property
+    def settings(self) -> GeneratorSettings:
+        settings = self.invocation.settings(GeneratorSettings)
+        return replace(settings, seed=settings.seed + self.repeat)
+
+    @property
+    def fusion(self) -> FusionSettings:
+        return self.invocation.settings(FusionSettings)
+
+    def key_settings(self) -> dict[str, Any]:
+        return super().key_settings() | {"generator.seed": self.settings.seed}
 
     def inputs(self) -> dict[str, Input]:
         return {s: self.use(SelectTriples) / f"{s}.parquet" for s in ("train", "validation")}
@@ -24,21 +54,14 @@ class _Trains(Stage):
     def course(self, job: Job) -> "Course":
         from generation.training import Course
 
-        settings = self.invocation.settings(GeneratorSettings)
-        return Course(
-            job.table("train"),
-            job.table("validation"),
-            settings,
-            self.hardware(),
-            job.work,
-            job.out,
-        )
+        train, validation = job.table("train"), job.table("validation")
+        return Course(train, validation, self.settings, self.hardware(), job.work, job.out)
 
 
 class TrainForward(_Trains):
     """G_F: from the history to the response."""
 
-    folder = "forward"
+    place = "forward"
 
     def build(self, job: Job) -> None:
         self.course(job).train_from_history("response")
@@ -47,25 +70,18 @@ class TrainForward(_Trains):
 class TrainFuture(_Trains):
     """G_F2: from the history to the future."""
 
-    folder = "future"
+    place = "future"
 
     def build(self, job: Job) -> None:
         self.course(job).train_from_history("future")
 
 
-class SimulateContext(Stage):
+class SimulateContext(Repeatable):
     """R* and F*, decoded greedily from each history."""
 
     test = luigi.BoolParameter(description="Simulate for the test split instead")
+    place = "simulations"
     runs_model = True
-
-    @property
-    def name(self) -> str:
-        return "SimulateContext[test]" if self.test else "SimulateContext"
-
-    @property
-    def folder(self) -> str:  # type: ignore[override]
-        return "test_simulations" if self.test else "simulations"
 
     @property
     def splits(self) -> tuple[str, ...]:
@@ -76,8 +92,8 @@ class SimulateContext(Stage):
 
     def inputs(self) -> dict[str, Input]:
         return {
-            "forward": Input(self.use(TrainForward)),
-            "future": Input(self.use(TrainFuture)),
+            "forward": Input(self.same_seed(TrainForward)),
+            "future": Input(self.same_seed(TrainFuture)),
             **{split: self.use(SelectTriples) / f"{split}.parquet" for split in self.splits},
         }
 
@@ -96,12 +112,12 @@ class SimulateContext(Stage):
 class TrainBackward(_Trains):
     """G_B: from the simulated future's hidden states to the response."""
 
-    folder = "backward"
+    place = "backward"
 
     def inputs(self) -> dict[str, Input]:
         return super().inputs() | {
-            "future": Input(self.use(TrainFuture)),
-            "simulations": self.use(SimulateContext) / "simulations.parquet",
+            "future": Input(self.same_seed(TrainFuture)),
+            "simulations": self.same_seed(SimulateContext) / "simulations.parquet",
         }
 
     def build(self, job: Job) -> None:
@@ -111,35 +127,58 @@ class TrainBackward(_Trains):
 class TrainBaseline(_Trains):
     """`bart`: G_F alone, given as many further steps as `TrainGenerator` takes."""
 
-    folder = "baseline"
+    place = "baseline"
     uses = (GeneratorSettings, FusionSettings)
 
     def inputs(self) -> dict[str, Input]:
-        return super().inputs() | {"forward": Input(self.use(TrainForward))}
+        return super().inputs() | {"forward": Input(self.same_seed(TrainForward))}
 
     def build(self, job: Job) -> None:
-        self.course(job).train_baseline(job["forward"], self.invocation.settings(FusionSettings))
+        self.course(job).train_baseline(job["forward"], self.fusion)
 
 
 class TrainGenerator(_Trains):
     """`adaptive`: the relevance encoder, the weights and Dec, then all parts together."""
 
-    folder = "generator"
+    weighting = luigi.ChoiceParameter(default="", choices=("", *WEIGHTINGS))
+    place = "generator"
     uses = (GeneratorSettings, FusionSettings)
 
     def inputs(self) -> dict[str, Input]:
-        return super().inputs() | {
-            "forward": Input(self.use(TrainForward)),
-            "future": Input(self.use(TrainFuture)),
-            "backward": Input(self.use(TrainBackward)),
-            "simulations": self.use(SimulateContext) / "simulations.parquet",
-            "labels": self.use(AutoLabel) / "labels.parquet",
+        inputs = super().inputs() | {
+            "forward": Input(self.same_seed(TrainForward)),
+            "future": Input(self.same_seed(TrainFuture)),
+            "backward": Input(self.same_seed(TrainBackward)),
+            "simulations": self.same_seed(SimulateContext) / "simulations.parquet",
         }
+        if self.weighting in ("", "shuffled"):
+            inputs["labels"] = self.use(AutoLabel) / "labels.parquet"
+        return inputs
 
     def build(self, job: Job) -> None:
         self.course(job).train_adaptive(
             {part: job[part] for part in ("forward", "future", "backward")},
             job.table("simulations"),
-            job.table("labels"),
-            self.invocation.settings(FusionSettings),
+            job.optional_table("labels"),
+            self.fusion,
+            self.weighting or "supervised",
         )
+
+
+class TrainCeiling(_Trains):
+    """A BART that reads the true future, trained as long as `bart`."""
+
+    ceiling = luigi.ChoiceParameter(default="bart_hf", choices=CEILINGS)
+    place = "ceiling"
+    uses = (GeneratorSettings, FusionSettings)
+
+    def inputs(self) -> dict[str, Input]:
+        labels = {"labels": self.use(AutoLabel) / "labels.parquet"}
+        return super().inputs() | (labels if self.ceiling == "bart_hf_rel" else {})
+
+    def build(self, job: Job) -> None:
+        from generation.ceilings import reveal
+
+        labels = job.optional_table("labels")
+        splits = {s: reveal(job.table(s), self.ceiling, labels) for s in ("train", "validation")}
+        replace(self.course(job), **splits).train_ceiling(self.fusion)

@@ -102,7 +102,7 @@ class MatchLabels(Stage):
     def build(self, job: Job) -> None:
         from annotation.classifiers.parts import match_labels
 
-        extra = job.table("extra_triples") if "extra_triples" in job.inputs else None
+        extra = job.optional_table("extra_triples")
         matched = match_labels(job.table("labels"), job.table("triples"), extra)
         for part, table in matched.parts.items():
             job.write(f"{part}.parquet", table)

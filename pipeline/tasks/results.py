@@ -1,116 +1,125 @@
-"""Replies, their scores, and the report."""
+"""Scores, the report, and the two commands that end in them."""
 
+from pathlib import Path
 from typing import Any
 
 import luigi
 
-from generation.settings import (
-    DecodingSettings,
-    EvaluationSettings,
-    ExampleSettings,
-    FusionSettings,
-)
+from generation.settings import AblationSettings, EvaluationSettings, FusionSettings
 from pipeline.command import Command
 from pipeline.stage import Input, Job, Stage
 from pipeline.tasks.classifiers import AutoLabel, FitEnsemble
 from pipeline.tasks.corpora import ExtractTriples, SelectTriples
-from pipeline.tasks.generators import SimulateContext, TrainBaseline, TrainGenerator
+from pipeline.tasks.generators import (
+    Repeatable,
+    SimulateContext,
+    TrainBackward,
+    TrainBaseline,
+    TrainForward,
+    TrainFuture,
+    TrainGenerator,
+)
 from pipeline.tasks.labels import MatchLabels, ResolveLabels
+from pipeline.tasks.replies import ABLATIONS, SYSTEMS, replies_of
+from runtime.errors import InputError
 from runtime.stored import write_json
 
-SYSTEMS = ("adaptive", "bart", "lookup", "constant")
+_CURVES = {
+    "G_F": TrainForward,
+    "G_F2": TrainFuture,
+    "G_B": TrainBackward,
+    "bart": TrainBaseline,
+    "adaptive": TrainGenerator,
+}
 
 
-class Generate(Stage):
-    """One system's replies to the test histories."""
+class ImportReferences(Stage):
+    """The further references of `[evaluation] references`, by triple."""
 
-    system = luigi.ChoiceParameter(default="adaptive", choices=SYSTEMS)
+    folder = "references"
+    checks_input = True
 
-    @property
-    def name(self) -> str:
-        return f"Generate[{self.system}]"
+    def path(self) -> Path:
+        path = Path(self.invocation.settings(EvaluationSettings).references).expanduser()
+        if not path.is_file():
+            raise InputError(f"[evaluation] references is {path}, which is no file.")
+        return path
 
-    @property
-    def folder(self) -> str:  # type: ignore[override]
-        return f"generations/{self.system}"
-
-    @property
-    def runs_model(self) -> bool:  # type: ignore[override]
-        return self.system in ("adaptive", "bart")
-
-    uses = (DecodingSettings,)
-
-    def key_settings(self) -> dict[str, Any]:
-        return super().key_settings() if self.runs_model else {}
+    def sources(self) -> dict[str, str]:
+        return {"references": self.invocation.store.digests.of(self.path())}
 
     def inputs(self) -> dict[str, Input]:
-        inputs = {"test": self.use(SelectTriples) / "test.parquet"}
-        if not self.runs_model:
-            return inputs | {"dialogues": self.use(ExtractTriples) / "dialogues.parquet"}
-        if self.system == "bart":
-            return inputs | {"model": Input(self.use(TrainBaseline))}
-        if not self.invocation.settings(FusionSettings).joint_epochs:
-            # Frozen generators are already final, so their simulations outlast a label fix.
-            inputs["simulations"] = self.use(SimulateContext, test=True) / "simulations.parquet"
-        return inputs | {"model": Input(self.use(TrainGenerator))}
+        return {"test": self.use(SelectTriples) / "test.parquet"}
 
     def build(self, job: Job) -> None:
-        from generation import baselines, replies
+        from annotation.corpora.references import read_references
 
-        test, decoding = job.table("test"), self.invocation.settings(DecodingSettings)
-        if self.system == "adaptive":
-            stored = job.table("simulations") if "simulations" in job.inputs else None
-            table = replies.adaptive(
-                job["model"], test, stored, decoding, self.hardware(), job.work
-            )
-        elif self.system == "bart":
-            table = replies.bart(job["model"], test, decoding, self.hardware(), job.work)
-        else:
-            answer = baselines.lookup if self.system == "lookup" else baselines.constant
-            table = answer(job.table("dialogues"), test)
-        job.write("replies.parquet", table)
+        references = read_references(self.path())
+        if references.keys().isdisjoint(job.table("test")["triple_id"].to_pylist()):
+            raise InputError(f"{self.path()} has references for none of the test triples.")
+        write_json(job.out / "references.json", references)
 
 
-def _replies(task: Command) -> dict[str, Input]:
-    return {system: task.use(Generate, system=system) / "replies.parquet" for system in SYSTEMS}
-
-
-class Evaluate(Stage):
+class Evaluate(Repeatable):
     """Every system's scores on all, seen and unseen test triples."""
 
-    folder = "evaluation"
-    uses = (EvaluationSettings,)
+    ablations = luigi.BoolParameter(description="Score the ablations too")
+    place = "evaluation"
     shows_scores = True
 
+    @property
+    def systems(self) -> tuple[str, ...]:
+        return SYSTEMS + ABLATIONS * self.ablations
+
+    def key_settings(self) -> dict[str, Any]:
+        settings = self.invocation.settings(EvaluationSettings)
+        return {"evaluation.resamples": settings.resamples, "evaluation.seed": settings.seed}
+
     def inputs(self) -> dict[str, Input]:
-        return _replies(self) | {
+        inputs = replies_of(self, self.systems, self.repeat) | {
             "test": self.use(SelectTriples) / "test.parquet",
             "labels": self.use(AutoLabel) / "labels.parquet",
         }
+        if self.invocation.settings(EvaluationSettings).references:
+            inputs["references"] = self.use(ImportReferences) / "references.json"
+        return inputs
 
     def build(self, job: Job) -> None:
         from generation.metrics.evaluation import evaluate
 
-        replies = {system: job.table(system) for system in SYSTEMS}
-        settings = self.invocation.settings(EvaluationSettings)
-        results = evaluate(job.table("test"), replies, job.table("labels"), settings)
+        results = evaluate(
+            job.table("test"),
+            {system: job.table(system) for system in self.systems},
+            job.table("labels"),
+            self.invocation.settings(EvaluationSettings),
+            job.json("references") if "references" in job.inputs else None,
+        )
         for name, content in results.items():
             write_json(job.out / f"{name}.json", content)
 
 
 class Report(Stage):
-    """One page that opens offline."""
+    """One page that opens offline, and its tables as CSV and LaTeX."""
 
-    folder = "report"
-    uses = (ExampleSettings, FusionSettings)
+    ablations = luigi.BoolParameter(description="Add the paper's Tables 4 to 8")
     shows_scores = True
 
+    @property
+    def folder(self) -> str:  # type: ignore[override]
+        return "ablations" if self.ablations else "report"
+
     def key_settings(self) -> dict[str, Any]:
-        return super().key_settings() | {"demonstration": self.choices.corpus == "demo"}
+        return {
+            "frozen": not self.invocation.settings(FusionSettings).joint_epochs,
+            "demonstration": self.choices.corpus == "demo",
+        }
 
     def inputs(self) -> dict[str, Input]:
-        return _replies(self) | {
-            "evaluation": Input(self.use(Evaluate)),
+        seeds = self.invocation.settings(AblationSettings).seeds if self.ablations else 1
+        evaluations = [self.use(Evaluate, ablations=self.ablations, repeat=n) for n in range(seeds)]
+        return replies_of(self, SYSTEMS) | {
+            **{f"evaluation {n}": Input(stage) for n, stage in enumerate(evaluations)},
+            **{f"curves {name}": Input(self.use(kind)) for name, kind in _CURVES.items()},
             "test": self.use(SelectTriples) / "test.parquet",
             "train": self.use(SelectTriples) / "train.parquet",
             "triples": self.use(ExtractTriples) / "triples.parquet",
@@ -124,7 +133,7 @@ class Report(Stage):
     def build(self, job: Job) -> None:
         from pipeline.report.page import write_report
 
-        write_report(job, self.key_settings())
+        write_report(job, **self.key_settings())
 
 
 class FullRun(Command):
@@ -138,3 +147,10 @@ class FullRun(Command):
     def act(self) -> str:
         outcomes = self.invocation.outcomes().values()
         return "built" if any(outcome["status"] == "built" for outcome in outcomes) else "reused"
+
+
+class Ablations(FullRun):
+    """The report with the paper's Tables 4 to 8, and a control trained on shuffled labels."""
+
+    def needs(self) -> list[Command]:
+        return [self.use(Report, ablations=True)]

@@ -76,8 +76,8 @@ def test_replies_are_those_of_transformers_generate(tiny_bart, bart, context, cp
 def test_a_reply_does_not_depend_on_its_batch(model, examples, cpu, strategy):
     responder = Responder(model, 1, cpu, DecodingSettings(strategy=strategy, max_tokens=12))
     contexts = examples["context"].to_pylist()
-    together = responder.reply_to_all(contexts)
-    alone = [responder.reply_to_all([context])[0] for context in contexts]
+    together = responder.answer(responder.context(contexts))
+    alone = [responder.answer(responder.context([context]))[0] for context in contexts]
     assert [(r.text, r.future) for r in together] == [(r.text, r.future) for r in alone]
     assert [r.w1 for r in together] == pytest.approx([r.w1 for r in alone], abs=1e-5)
     assert len({reply.text for reply in together}) > 1

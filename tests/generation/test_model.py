@@ -4,10 +4,8 @@ import pyarrow as pa
 import pytest
 import torch
 
-from generation import replies
-from generation.model import Context
+from generation.replies import Exam
 from generation.responder import Responder
-from generation.schema import rows_for
 from generation.settings import DecodingSettings, FusionSettings, GeneratorSettings
 from generation.simulation import simulate_splits
 from generation.storage import GENERATORS, save_adaptive
@@ -35,6 +33,27 @@ def test_the_relevance_error_reaches_only_the_scores(model, context):
     assert not any(map(reached, [model.g_f, model.dec, *(p.mlp_w for p in model.relevance)]))
 
 
+def test_the_ablations_learn_their_weights_from_the_nll_or_not_at_all(model, context):
+    model.weighting = "learned"
+    nll, _, error = model(context, context.response, LABELS)
+    nll.backward()
+    assert error == 0
+    assert reached(model.enc)
+    model.weighting = "fixed"
+    assert model.relevance_of(context)[1].unique().tolist() == [0.5]
+
+
+def test_perplexity_comes_from_the_loss_that_training_minimises(model, examples, cpu, tmp_path):
+    save_adaptive(model, tmp_path, 1, {})
+    decoding = DecodingSettings(max_tokens=4)
+    table = Exam(examples, decoding, cpu, tmp_path / "work", "").adaptive(tmp_path, None)
+    context = Responder(model, 1, cpu, decoding).context(examples["context"].to_pylist())
+    responses = model.g_f.vocabulary.turns(examples["response"].to_pylist())
+    nll, _, _ = model(context, responses, LABELS)
+    assert sum(table["nll"].to_pylist()) == pytest.approx(nll.item(), rel=1e-5)
+    assert sum(table["tokens"].to_pylist()) == len(model.g_f.targets(responses))
+
+
 def test_the_true_future_enters_only_its_own_loss(model, context):
     one = model(context, context.response, LABELS, context.future)
     other = model(context, context.response, LABELS, context.future[::-1])
@@ -56,13 +75,14 @@ def test_changing_a_test_triples_response_or_future_changes_no_reply(
         stored, _ = simulate_splits(
             tmp_path / "forward", tmp_path / "future", {"test": rows}, False, cpu, work / "s"
         )
-        results.append(
-            [
-                replies.adaptive(tmp_path, rows, None, decoding, cpu, work / "a"),
-                replies.adaptive(tmp_path, rows, stored, decoding, cpu, work / "b"),
-                replies.bart(tmp_path / "forward", rows, decoding, cpu, work / "c"),
-            ]
-        )
+        exams = [Exam(rows, decoding, cpu, work / name, "") for name in "abcd"]
+        tables = [
+            exams[0].adaptive(tmp_path, None),
+            exams[1].adaptive(tmp_path, stored),
+            exams[2].backward(tmp_path, stored),
+            exams[3].bart(tmp_path / "forward"),
+        ]
+        results.append([table.drop(["nll", "tokens"]) for table in tables])
     assert results[0] == results[1]
     assert results[0][0] == results[0][1]  # stored simulations are the ones it would have made
 
@@ -92,15 +112,14 @@ def test_it_overfits_a_few_triples_and_learns_their_labels(
     course("model").train_adaptive(folders, simulations, labels, fusion)
 
     responder = Responder.load(tmp_path / "model", cpu, DecodingSettings())
-    said = responder.reply_to_all(examples["context"].to_pylist())
+    context = responder.context(examples["context"].to_pylist())
+    said = responder.answer(context)
     assert [reply.text for reply in said] == examples["response"].to_pylist()
     assert [reply.future for reply in said] == examples["future"].to_pylist()
     assert closeness["train"]["future"]["exact"] == 100
     assert responder.reply("Is the bus late again ?").text == "Yes, by ten minutes."
 
-    stored = rows_for(examples, simulations).select(["response_tokens", "future_tokens"])
-    histories = responder.model.g_f.vocabulary.histories(examples["context"].to_pylist())
-    p, w = responder.model.relevance_of(Context(histories, *stored.to_pydict().values()))
+    p, w = responder.model.relevance_of(context)
     torch.testing.assert_close(p, LABELS.float(), atol=0.1, rtol=0)
     for weight, label in zip(w.T, LABELS.T, strict=True):  # each weight tells its label apart
         related, unrelated = weight[label == 1], weight[label == 0]

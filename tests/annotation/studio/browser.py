@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.annotation.studio.live import PASSWORD
 
-_FLAGS = [
+FLAGS = [
     "--disable-gpu",
     "--disable-quic",
     "--no-first-run",
@@ -26,7 +26,7 @@ def logged_in_page(server_url, email):
 
     expect.set_options(timeout=_PATIENCE)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_FLAGS)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
         page = browser.new_page(viewport={"width": 1366, "height": 768}, service_workers="block")
         page.set_default_timeout(_PATIENCE)
         page.route(lambda address: not allowed(address), lambda route: route.abort())

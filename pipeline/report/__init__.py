@@ -1,0 +1,1 @@
+"""The report: a verdict, tables and examples on one page."""

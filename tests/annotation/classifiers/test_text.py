@@ -1,0 +1,66 @@
+import numpy as np
+import pyarrow as pa
+import pytest
+import torch
+from transformers import AutoModelForSequenceClassification
+
+from annotation.classifiers.answers import RELATED
+from annotation.classifiers.settings import ClassifierSettings
+from annotation.classifiers.text import TextClassifier, train_text_classifier
+from annotation.schema import ANSWERS, TURNS
+
+PAIRS = [
+    ("Tea?", "Yes."),
+    ("Could you tell me the way to the old station, please?", "Go left, then over the bridge."),
+    ("Is it far?", "My brother keeps bees."),
+]
+
+
+@pytest.fixture(params=["xlnet", "roberta"])
+def encoder(request):
+    return request.getfixturevalue(f"tiny_{request.param}")
+
+
+@torch.no_grad()
+def test_a_prediction_does_not_depend_on_padding(encoder):
+    classifier = TextClassifier.pretrained(ClassifierSettings(encoder)).eval()
+    tokens = classifier.encoder.encode(PAIRS)
+    alone = torch.cat([classifier.logits([one]) for one in tokens])
+    torch.testing.assert_close(classifier.logits(tokens), alone, atol=1e-5, rtol=1e-4)
+    assert not torch.allclose(alone[0], alone[1], atol=1e-3)
+
+
+@torch.no_grad()
+def test_the_logits_are_those_of_the_stock_tokenizer_and_model(encoder, tmp_path):
+    classifier = TextClassifier.pretrained(ClassifierSettings(encoder)).eval()
+    classifier.save(tmp_path)
+    stock = AutoModelForSequenceClassification.from_pretrained(tmp_path).eval()
+    xlnet = stock.config.model_type == "xlnet"
+    inputs = classifier.encoder.tokenizer(
+        *map(list, zip(*PAIRS, strict=True)),
+        padding=True,
+        return_token_type_ids=xlnet,
+        return_tensors="pt",
+    )
+    assert (inputs["attention_mask"][0, 0] == 0) == xlnet  # it pads on the left
+    ours = classifier.logits(classifier.encoder.encode(PAIRS))
+    torch.testing.assert_close(ours, stock(**inputs).logits, atol=1e-5, rtol=1e-4)
+
+
+@pytest.mark.parametrize("head", ["pair", "triple"])
+def test_it_learns_a_few_labels_and_loads_unchanged(encoder, head, cpu, tmp_path):
+    texts = [("a cat", "a dog", "zzz"), ("qqq", "the sun", "the moon"), ("hello", "hi", "bye")]
+    related = [[1, 0], [0, 1], [1, 1]]
+    shares = np.zeros((3, len(ANSWERS)))
+    shares[:, RELATED], shares[0, 1] = related, np.nan
+    labelled = pa.table(
+        dict(zip(TURNS, map(list, zip(*texts, strict=True)), strict=True))
+        | {f"{answer}_share": column for answer, column in zip(ANSWERS, shares.T, strict=True)}
+    )
+    settings = ClassifierSettings(encoder, head, epochs=80, learning_rate=0.01)
+    classifier = train_text_classifier(labelled, settings, cpu, tmp_path / "work")
+    classifier.save(tmp_path)
+    answers = classifier.for_inference(cpu, False).predict(labelled)
+    assert answers[:, RELATED].round().tolist() == related
+    loaded = TextClassifier.load(tmp_path).for_inference(cpu, False)
+    assert loaded.predict(labelled) == pytest.approx(answers, abs=1e-6)

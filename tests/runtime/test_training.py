@@ -1,0 +1,101 @@
+"""The one training loop, and resuming it."""
+
+from dataclasses import replace
+
+import pytest
+import torch
+from torch import nn
+
+from runtime.batches import map_batches
+from runtime.inference import prepare
+from runtime.objective import Objective
+from runtime.training import Schedule, plan_batches, train
+
+EXAMPLES = [[n / 10, (n % 3) / 2] for n in range(21)]
+SCHEDULE = Schedule(epochs=3, batch_size=4, learning_rate=0.05, seed=0, evaluations=6)
+
+
+class Line(Objective):
+    def __init__(self, crash_at=None):
+        super().__init__()
+        torch.manual_seed(0)
+        self.net = nn.Sequential(nn.Linear(2, 8), nn.Dropout(0.3), nn.Linear(8, 1))
+        self.steps, self.crash_at = 0, crash_at
+
+    def forward(self, share, batch):
+        self.steps += self.training
+        if self.steps == self.crash_at:
+            raise KeyboardInterrupt
+        x = torch.tensor(share)
+        return ((self.net(x)[:, 0] - x.sum(1)) ** 2).sum() / len(batch)
+
+
+def fit(model, hardware, work, schedule=SCHEDULE, validate=None):
+    validate = validate or (lambda: model(EXAMPLES, EXAMPLES).item())
+    return train(model, EXAMPLES, schedule, hardware, work, "", validate)
+
+
+@pytest.mark.parametrize("crash_at", [2, 7, 18])
+def test_a_resumed_run_lands_on_the_same_weights(cpu, tmp_path, crash_at):
+    curve = fit(unbroken := Line(), cpu, tmp_path / "unbroken")
+    eager = replace(cpu, checkpoint_seconds=0)
+    with pytest.raises(KeyboardInterrupt):
+        fit(Line(crash_at), eager, tmp_path / "broken")
+    (tmp_path / "broken/checkpoint-99").mkdir()  # half written
+    resumed = Line()
+    assert fit(resumed, eager, tmp_path / "broken") == curve
+    assert resumed.steps == 18 - (crash_at - 1)
+    torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict(), atol=0, rtol=0)
+
+
+def test_it_stops_early_and_keeps_the_best_weights(cpu, tmp_path):
+    model, losses, seen = Line(), iter([3, 1, 2, 2, 0]), []
+
+    def validate():
+        seen.append(model.net[0].weight.clone())
+        return next(losses)
+
+    curve = fit(model, cpu, tmp_path, replace(SCHEDULE, patience=2), validate)
+    assert [point["step"] for point in curve] == [0, 3, 6, 9]
+    assert torch.equal(model.net[0].weight, seen[1])
+
+
+def test_each_epoch_has_each_example_once():
+    plan = plan_batches(21, SCHEDULE, lengths=range(21))
+    for epoch in (plan[:6], plan[6:12], plan[12:]):
+        assert sorted(i for batch in epoch for i in batch) == list(range(21))
+    assert plan[:6] != plan[6:12]
+
+
+def test_inference_resumes_after_its_last_whole_batch(tmp_path):
+    computed = []
+
+    def run(crash_after=None):
+        def square(batch):
+            if len(computed) == crash_after:
+                raise KeyboardInterrupt
+            computed.extend(batch)
+            return [n * n for n in batch]
+
+        items, limits = range(9), {"most_items": 2, "most_tokens": 99}
+        return map_batches(square, items, items, **limits, journal=tmp_path / "journal")
+
+    with pytest.raises(KeyboardInterrupt):
+        run(crash_after=4)
+    with (tmp_path / "journal").open("a") as file:
+        file.write("[16, ")
+    assert run() == [n * n for n in range(9)]
+    assert sorted(computed) == list(range(9))
+
+
+@torch.no_grad()
+def test_int8_is_close_and_no_row_affects_another(cpu):
+    if not cpu.int8_limit:
+        pytest.skip("This processor has no 8-bit products")
+    torch.manual_seed(0)
+    model, x = nn.Sequential(nn.Linear(256, 300)), torch.randn(5, 256)
+    x[0] *= 100
+    exact = model(x)
+    prepare(model, cpu, allow_int8=True)
+    assert 0 < ((model(x) - exact).norm(dim=1) / exact.norm(dim=1)).max() < 0.02
+    torch.testing.assert_close(model(x[1:2]), model(x)[1:2])
