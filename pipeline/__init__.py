@@ -11,6 +11,7 @@ from pipeline.tasks.classifiers import (
     TrainTextClassifier,
 )
 from pipeline.tasks.corpora import ExtractTriples, SelectTriples
+from pipeline.tasks.curve import CurvePoint, LearningCurve
 from pipeline.tasks.generators import (
     SimulateContext,
     TrainBackward,

@@ -59,7 +59,8 @@ class PublishTasks(_CampaignTask):
 
     def inputs(self) -> dict[str, Input]:
         inputs = all_triples(self)
-        if self.invocation.settings(PublishSettings).show_predictions:
+        settings = self.invocation.settings(PublishSettings)
+        if settings.show_predictions or settings.uncertain_share:
             inputs["auto_labels"] = self.use(AutoLabel) / "labels.parquet"
         return inputs
 

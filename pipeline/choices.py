@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from annotation.corpora.download import DOWNLOADS, download_corpus
 from annotation.studio.address import project_url
@@ -96,7 +97,7 @@ def choose(given: Mapping[str, str]) -> Choices:
             for part in dict.fromkeys(parts)
         ]
     origins = dict.fromkeys(values, "profile") | dict.fromkeys(remembered, "remembered")
-    chosen = values | remembered | new
+    chosen: dict[str, Any] = values | remembered | new
     chosen["labels"] = tuple(chosen["labels"])
     return Choices(artifacts=artifacts, origins=origins | dict.fromkeys(new, "given"), **chosen)
 

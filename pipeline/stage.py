@@ -68,15 +68,22 @@ class Job:
 class Stage(Command):
     force = luigi.BoolParameter(significant=False, description="Build this one stage again")
 
-    folder: str  # its name under --artifacts
     version: ClassVar[int] = 1  # raise it when the same inputs and settings give another result
     uses: ClassVar[tuple[type, ...]] = ()  # the settings classes that enter its key
     checks_input: ClassVar[bool] = False  # quick, and finds bad input: runs before any model
-    runs_model: bool = False
     trains: ClassVar[bool] = False  # may be spread over processes by `[hardware] launcher`
 
     _entry: Entry | None = None
     _done = False
+
+    @property
+    def folder(self) -> str:
+        """Its name under --artifacts."""
+        raise NotImplementedError
+
+    @property
+    def runs_model(self) -> bool:
+        return False
 
     def inputs(self) -> dict[str, Input]:
         return {}

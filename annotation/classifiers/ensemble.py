@@ -43,7 +43,7 @@ class Ensemble:
     @classmethod
     def load(cls, folder: Path) -> "Ensemble":
         stored = read_versioned(folder / "ensemble.json")
-        return cls(**stored | {"tree": Tree(**stored["tree"])})
+        return cls(Tree(**stored.pop("tree")), **stored)
 
 
 def fit_ensemble(tree: Tree, answers: np.ndarray, related: np.ndarray) -> Ensemble:

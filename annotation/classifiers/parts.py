@@ -40,9 +40,14 @@ def position(group: str, purpose: str) -> float:
     return int(hashlib.sha256(f"{purpose} {group}".encode()).hexdigest()[:12], 16) / 16**12
 
 
+def part_of(group: str) -> str:
+    at = position(group, "part")
+    return next(part for part, bound in _BOUNDS.items() if at < bound)
+
+
 def match_labels(labels: pa.Table, triples: pa.Table, extra: pa.Table | None = None) -> Matched:
     found: dict[str, dict] = {}
-    for table in filter(lambda table: table is not None, (triples, extra)):
+    for table in [triples] if extra is None else [triples, extra]:
         rows = table.filter(pc.is_in(table["triple_id"], labels["triple_id"])).to_pylist()
         for row in rows:
             row["held_out"] = table is triples and row["split"] != "train"
@@ -71,8 +76,7 @@ def match_labels(labels: pa.Table, triples: pa.Table, extra: pa.Table | None = N
 
 
 def _part(row: dict) -> str:
-    at = position(row["group"], "part")
-    part = "score" if row["held_out"] else next(p for p, bound in _BOUNDS.items() if at < bound)
+    part = "score" if row["held_out"] else part_of(row["group"])
     # A triple that was chosen on purpose would bias the calibration and the scores.
     return part if part == "train" or row["sampled_by"] == "random" else "unused"
 

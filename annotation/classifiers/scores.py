@@ -51,6 +51,24 @@ def calibration_error(chances: np.ndarray, truth: np.ndarray) -> float:
     return float(np.abs(np.bincount(bins, (chances - truth).ravel())).sum() / chances.size)
 
 
+def describe_curve(points: dict[str, dict[str, Any]]) -> list[str]:
+    """From `score_relations` at each percentage of the training labels, the last being 100."""
+    lines = [
+        f"{percent:>3}% of the training labels: macro-F1 {found['macro_f1']:.2f} "
+        "({:.2f} to {:.2f})".format(*found["macro_f1_interval"])
+        for percent, found in points.items()
+    ]
+    *_, half, whole = points.values()
+    gain, (low, high) = whole["macro_f1"] - half["macro_f1"], whole["macro_f1_interval"]
+    if gain > (high - low) / 2:
+        advice = "More labels are likely to pay."
+    elif high - low < 0.05:
+        advice = "More labels of the same kind are unlikely to pay."
+    else:
+        advice = "That is within the noise: more randomly chosen labels would settle it."
+    return [*lines, f"The last doubling changed the score by {gain:+.2f}. {advice}"]
+
+
 def _f1(matrix: np.ndarray) -> np.ndarray:
     hits = np.diagonal(matrix, axis1=-2, axis2=-1)
     return (2 * hits / np.maximum(1, matrix.sum(axis=-1) + matrix.sum(axis=-2)))[..., 1:]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
+from annotation.classifiers.uncertainty import by_uncertainty
 from annotation.labels.votes import RANDOM
 from annotation.schema import PAIRS
 from annotation.studio.address import split_project
@@ -60,7 +61,8 @@ def publish(
             fetch_project(client, project)  # refuses to paper over a project that was emptied
 
         published = {task.triple_id for task in tasks}
-        new = draw(main, extra, published, settings)
+        doubtful = by_uncertainty(main, auto_labels) if settings.uncertain_share else ()
+        new = draw(main, extra, published, settings, doubtful)
         if not published and not new:
             raise InputError("There is nothing to publish. Raise --publish-count above 0.")
         doubles = {task.triple_id for task in tasks if task.double}
@@ -74,7 +76,8 @@ def publish(
             project,
             [
                 {
-                    "data": task_data(triple, text) | {"sampled_by": RANDOM},
+                    "data": task_data(triple, text)
+                    | {"sampled_by": text.get("sampled_by", RANDOM)},
                     "meta": {"double": True} if triple in more_doubles else {},
                     "predictions": guesses.get(triple, []),
                 }

@@ -5,7 +5,7 @@ run makes the same choice, and a larger count extends a smaller one.
 """
 
 import hashlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 import pyarrow as pa
 
@@ -14,12 +14,20 @@ from annotation.studio.settings import PublishSettings
 from runtime.errors import InputError
 
 Text = dict[str, str]  # history, response and future
+UNCERTAINTY = "uncertainty"  # a task's `sampled_by`, when it was not drawn at random
 
 
 def draw(
-    main: pa.Table, extra: pa.Table | None, published: Collection[str], settings: PublishSettings
+    main: pa.Table,
+    extra: pa.Table | None,
+    published: Collection[str],
+    settings: PublishSettings,
+    doubtful: Sequence[str] = (),
 ) -> dict[str, Text]:
-    """The triples, shuffled, that bring `published` up to the count of each corpus."""
+    """The triples, shuffled, that bring `published` up to the count of each corpus.
+
+    Up to `uncertain_share` of them come from the start of `doubtful`, marked by `sampled_by`.
+    """
     if extra is None and settings.extra_count:
         raise InputError(
             f"extra_count is {settings.extra_count}, but there is no extra corpus. "
@@ -45,7 +53,12 @@ def draw(
                 f"Lower --publish-{name.replace('_', '-')}."
             )
         chosen = _top_up(pool, published, wanted, f"sample {settings.seed}")
-        drawn |= {triple: pool[triple] for triple in chosen}
+        share = int(settings.uncertain_share * len(chosen))
+        taken = {*published, *chosen[: len(chosen) - share]}
+        picked = [triple for triple in doubtful if triple in pool and triple not in taken][:share]
+        drawn |= {triple: pool[triple] | {"sampled_by": UNCERTAINTY} for triple in picked}
+        rest = [triple for triple in chosen if triple not in drawn][: len(chosen) - len(picked)]
+        drawn |= {triple: pool[triple] for triple in rest}
     return {triple: drawn[triple] for triple in _shuffled(drawn, f"order {settings.seed}")}
 
 

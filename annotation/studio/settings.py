@@ -24,6 +24,9 @@ class PublishSettings(Checked):
     extra_count: int = setting(0, "Triples to publish from the extra corpus", low=0)
     double: int = setting(0, "How many of the published triples two annotators label", low=0)
     seed: int = setting(0, "Seed of the sample and of its order", low=0)
+    uncertain_share: float = setting(
+        0.0, "Share of the new main-corpus triples chosen by the ensemble's doubt", low=0, high=0.8
+    )
     show_predictions: bool = setting(False, "Pre-fill the form with the ensemble's answers")
 
 

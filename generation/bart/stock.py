@@ -57,18 +57,24 @@ def pretrained_bart(settings: GeneratorSettings) -> Bart:
 
 def rename(stock: Mapping[str, Tensor], shape: Shape) -> dict[str, Tensor]:
     """Stock BART's parameters, or their gradients, under our names."""
-    ours = {"embeddings": stock["model.shared.weight"].clone()}
+    names = stock_names(shape)
+    return {name: torch.cat([stock[part] for part in parts]) for name, parts in names.items()}
+
+
+def stock_names(shape: Shape) -> dict[str, list[str]]:
+    """Each of our parameters, and the stock ones that it joins."""
+    names = {"embeddings": ["model.shared.weight"]}
     for side, stack in (("encoder", shape.encoder), ("decoder", shape.decoder)):
-        ours[f"{side}.positions.weight"] = stock[f"model.{side}.embed_positions.weight"].clone()
-        names = {f"{side}.norm": [f"{side}.layernorm_embedding"]}
+        names[f"{side}.positions.weight"] = [f"model.{side}.embed_positions.weight"]
+        modules = {f"{side}.norm": [f"{side}.layernorm_embedding"]}
         for layer in (f"{side}.layers.{number}" for number in range(stack.layers)):
             for part, joined in _PARTS.items():
                 if side == "decoder" or not part.startswith("cross"):
-                    names[f"{layer}.{part}"] = [f"{layer}.{name}" for name in joined]
-        for name, parts in names.items():
+                    modules[f"{layer}.{part}"] = [f"{layer}.{name}" for name in joined]
+        for module, parts in modules.items():
             for kind in ("weight", "bias"):
-                ours[f"{name}.{kind}"] = torch.cat([stock[f"model.{p}.{kind}"] for p in parts])
-    return ours
+                names[f"{module}.{kind}"] = [f"model.{part}.{kind}" for part in parts]
+    return names
 
 
 def _stack(config: Any, side: str) -> StackShape:

@@ -1,6 +1,7 @@
 """A table of the report, and its CSV and LaTeX files."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,10 +27,7 @@ class Table:
     def save(self, folder: Path) -> None:
         columns = [[row[i] for row in self.rows] for i in range(len(self.columns))]
         write_csv(pa.table(columns, names=self.columns), folder / f"{self.name}.csv")
-        head, *body = (
-            " & ".join(_latex(show(cell)) for cell in row) + r" \\"
-            for row in (self.columns, *self.rows)
-        )
+        head, *body = _latex_row(self.columns), *map(_latex_row, self.rows)
         lines = [rf"\begin{{tabular}}{{l{'r' * (len(self.columns) - 1)}}}", r"\toprule", head]
         lines += [r"\midrule", *body, r"\bottomrule", r"\end{tabular}", ""]
         (folder / f"{self.name}.tex").write_text("\n".join(lines), encoding="utf-8")
@@ -43,6 +41,10 @@ def show(cell: Cell) -> str:
 
 def span(interval: list[float]) -> str:
     return f"{interval[0]:.2f} to {interval[1]:.2f}"
+
+
+def _latex_row(row: Sequence[Cell]) -> str:
+    return " & ".join(_latex(show(cell)) for cell in row) + r" \\"
 
 
 def _latex(text: str) -> str:

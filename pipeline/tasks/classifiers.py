@@ -21,7 +21,7 @@ class TrainTextClassifier(Stage):
     priority = 1
 
     @property
-    def folder(self) -> str:  # type: ignore[override]
+    def folder(self) -> str:
         return "paper_head" if self.paper_head else "classifier"
 
     def inputs(self) -> dict[str, Input]:
@@ -50,7 +50,9 @@ class TrainDecisionTree(Stage):
         train_tree(job.table("train"), self.invocation.settings(TreeSettings)).save(job.out)
 
 
-class _Predicts(Stage):
+class Predicts(Stage):
+    """A stage that runs the text classifier."""
+
     runs_model = True
     priority = 1
 
@@ -67,7 +69,7 @@ class _Predicts(Stage):
         return TextClassifier.load(job[name]).for_inference(self.hardware(), self.int8)
 
 
-class FitEnsemble(_Predicts):
+class FitEnsemble(Predicts):
     """The rule that joins the two classifiers, and everyone's scores on held-out labels."""
 
     folder = "ensemble"
@@ -100,7 +102,7 @@ class FitEnsemble(_Predicts):
         write_json(job.out / "scores.json", scores)
 
 
-class PredictAnswers(_Predicts):
+class PredictAnswers(Predicts):
     """The text classifier's answers for the main corpus: the slow half of auto-labelling."""
 
     folder = "answers"
@@ -143,7 +145,7 @@ class AutoLabel(Stage):
         job.write("labels.parquet", labels)
 
 
-class CrossValidate(_Predicts):
+class CrossValidate(Predicts):
     """For each labelled triple, the answers of a classifier that never saw its dialogue."""
 
     folder = "cross_validation"

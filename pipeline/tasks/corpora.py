@@ -19,7 +19,7 @@ class ExtractTriples(Stage):
     checks_input = True
 
     @property
-    def folder(self) -> str:  # type: ignore[override]
+    def folder(self) -> str:
         return "extra_triples" if self.extra else "triples"
 
     def path(self) -> Path:

@@ -25,7 +25,7 @@ class Repeatable(Stage):
     place: ClassVar[str]  # the folder of the plain instance
 
     @property
-    def folder(self) -> str:  # type: ignore[override]
+    def folder(self) -> str:
         return f"variants/{'-'.join([self.place, *self.variant])}" if self.variant else self.place
 
     def same_seed(self, kind: type["Repeatable"], **variant: Any) -> "Repeatable":

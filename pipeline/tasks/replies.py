@@ -31,11 +31,11 @@ class Generate(Repeatable):
     uses = (DecodingSettings,)
 
     @property
-    def folder(self) -> str:  # type: ignore[override]
+    def folder(self) -> str:
         return f"generations/{'-'.join(reversed(self.variant))}"
 
     @property
-    def runs_model(self) -> bool:  # type: ignore[override]
+    def runs_model(self) -> bool:
         return self.system not in _UNTRAINED
 
     def key_settings(self) -> dict[str, Any]:

@@ -105,7 +105,7 @@ class Report(Stage):
     shows_scores = True
 
     @property
-    def folder(self) -> str:  # type: ignore[override]
+    def folder(self) -> str:
         return "ablations" if self.ablations else "report"
 
     def key_settings(self) -> dict[str, Any]:

@@ -1,19 +1,16 @@
 """A lead's and an annotator's whole path, against the real server and in Chromium."""
 
-import shutil
-
 import pytest
 
 from annotation.studio.credentials import token_for
-from tests.annotation.studio.browser import answer, logged_in_page, start_labelling
+from tests.annotation.studio.browser import answer, logged_in_page, needs_chromium, start_labelling
 from tests.annotation.studio.live import unique_title
 from tests.pipeline.runs import LABEL_FREE
 
-pytestmark = pytest.mark.studio
+pytestmark = [pytest.mark.studio, needs_chromium]
 
 
 def test_publish_label_fix_review_delete_and_restore(studio, done, home):
-    assert shutil.which("chromium"), "Install Chromium, or leave this out with -m 'not studio'."
     done.configure(pipeline={"labels": ""})
     first, second = studio.annotators
     counts = ("--publish-count", 70, "--publish-double", 1, "--publish-title", unique_title())
@@ -66,6 +63,10 @@ def test_publish_label_fix_review_delete_and_restore(studio, done, home):
     assert [row["relation"] for row in before if row["triple_id"] == reviewed] == [2]
     runs.append(done.tool("status"))
     assert "Reviewed: 1 of 3" in runs[-1].output
+
+    runs.append(done.luigi("PublishTasks", "--publish-count=80", "--publish-uncertain-share=0.5"))
+    chosen = [task["data"]["sampled_by"] for task in studio.lead.tasks(url)]
+    assert (chosen.count("random"), chosen.count("uncertainty")) == (75, 5)
 
     second.delete_project(url)
     runs.append(done.luigi(ok=False))

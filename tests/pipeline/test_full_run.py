@@ -141,3 +141,11 @@ def test_ablations_share_what_they_can_and_give_every_table(done):
     rebuilt = done.luigi("Ablations").built
     assert {"TrainGenerator[shuffled]", "TrainCeiling[bart_hf_rel]"} <= rebuilt
     assert not rebuilt & {"TrainGenerator[fixed]", "TrainGenerator[learned]", "Generate[bart_hf]"}
+
+
+def test_the_learning_curve_trains_only_its_smaller_points(done):
+    run = done.luigi("LearningCurve")
+    assert run.built == {"CurvePoint[percent25]", "CurvePoint[percent50]", "LearningCurve"}
+    assert "The last doubling changed the score by" in run.output
+    whole = done.json("ensemble/scores.json")["corpora"]["all"]["classifiers"]["ensemble"]
+    assert done.json("learning_curve/curve.json")["100"] == whole

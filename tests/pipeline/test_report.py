@@ -3,26 +3,24 @@ import re
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from pipeline.report.generation_tables import JUDGED, Results
 from pipeline.report.tables import Table
 from pipeline.report.verdict import verdict
-from tests.annotation.studio.browser import FLAGS
+from tests.annotation.studio.browser import chromium, needs_chromium
 from tests.pipeline.runs import DEMO
 
 MARKUP = "</td><script>document.title='run'</script><img src=x> zebra"
 
 
-@pytest.mark.studio
+@needs_chromium
 def test_the_page_opens_offline_searches_and_shows_markup_as_text(done):
     corpus = shutil.copytree(DEMO / "everyday", done.path / "everyday")
     test = next(corpus.rglob("*test.txt"))
     test.write_text(f"{MARKUP} __eou__ Yes . __eou__ No . __eou__\n" + test.read_text())
     done.luigi("Report", "--corpus", corpus, "--examples-test-triples", 0)
     address = (done.artifacts / "report/index.html").as_uri()
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+    with chromium() as browser:
         page, asked, errors = browser.new_page(offline=True), [], []
         page.on("request", lambda request: asked.append(request.url))
         page.on("pageerror", errors.append)

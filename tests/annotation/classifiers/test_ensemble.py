@@ -9,10 +9,11 @@ from sklearn.metrics import f1_score
 from annotation.classifiers.answers import RELATED, relations
 from annotation.classifiers.auto_labels import auto_label
 from annotation.classifiers.ensemble import Ensemble, calibrate, fit_ensemble
-from annotation.classifiers.parts import match_labels
-from annotation.classifiers.scores import calibration_error, macro_f1
+from annotation.classifiers.parts import match_labels, part_of
+from annotation.classifiers.scores import calibration_error, describe_curve, macro_f1
 from annotation.classifiers.settings import TreeSettings
 from annotation.classifiers.tree import train_tree
+from annotation.classifiers.uncertainty import by_uncertainty
 from annotation.schema import ANSWERS, LABELS, TRIPLES, TURNS
 
 
@@ -112,3 +113,23 @@ def test_a_label_beats_the_prediction_and_a_tie_is_predicted(tree):
         "relation": [2, 1, 3],
         "source": ["label", "tie_predicted", "predicted"],
     }
+
+
+def test_doubt_ranks_unlabelled_triples_of_training_dialogues_one_dialogue_at_a_time():
+    chances = np.linspace(0.5, 0.99, 40)
+    sources = ["label"] * 2 + ["predicted"] * 38
+    auto = pa.table({"p_hr": chances, "p_rf": chances, "source": sources})
+    usable = [n for n in range(2, 40) if part_of(f"g{n // 2}") == "train"]
+    assert by_uncertainty(triples(40), auto) == [f"t{n}" for n in usable[::2] + usable[1::2]]
+
+
+@pytest.mark.parametrize(
+    ("half", "width", "advice"),
+    [(0.6, 0.1, "are likely to pay"), (0.69, 0.04, "unlikely to pay"), (0.69, 0.1, "the noise")],
+)
+def test_the_learning_curves_advice_weighs_the_gain_against_the_noise(half, width, advice):
+    points = {
+        percent: {"macro_f1": score, "macro_f1_interval": [score - width / 2, score + width / 2]}
+        for percent, score in (("50", half), ("100", 0.7))
+    }
+    assert advice in describe_curve(points)[-1]

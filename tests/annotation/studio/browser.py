@@ -1,13 +1,15 @@
 """Chromium, kept to the test server."""
 
+import os
 import shutil
 from contextlib import contextmanager
 
+import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.annotation.studio.live import PASSWORD
 
-FLAGS = [
+_FLAGS = [
     "--disable-gpu",
     "--disable-quic",
     "--no-first-run",
@@ -18,6 +20,19 @@ FLAGS = [
 _PATIENCE = 60_000  # milliseconds
 
 
+needs_chromium = pytest.mark.skipif(
+    not shutil.which("chromium") and not os.environ.get("CI"), reason="Chromium is not installed"
+)
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_FLAGS)
+        yield browser
+        browser.close()
+
+
 @contextmanager
 def logged_in_page(server_url, email):
     def allowed(address):
@@ -25,8 +40,7 @@ def logged_in_page(server_url, email):
         return address.startswith(f"{server_url}/") and "/heidi-tips" not in address
 
     expect.set_options(timeout=_PATIENCE)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+    with chromium() as browser:
         page = browser.new_page(viewport={"width": 1366, "height": 768}, service_workers="block")
         page.set_default_timeout(_PATIENCE)
         page.route(lambda address: not allowed(address), lambda route: route.abort())
@@ -36,7 +50,6 @@ def logged_in_page(server_url, email):
         with page.expect_navigation():
             page.keyboard.press("Enter")
         yield page
-        browser.close()
 
 
 def start_labelling(page, project_url):

@@ -50,3 +50,14 @@ def test_counts_that_cannot_be_met_are_refused(corpus):
         draw(main, main, (), PublishSettings(count=1, extra_count=1))
     with pytest.raises(InputError, match="--publish-double"):
         draw_doubles({"a"}, (), PublishSettings(double=2))
+
+
+def test_a_share_is_chosen_by_doubt_and_the_rest_stays_the_random_sample(corpus):
+    main = corpus("pen", 80)
+    at_random = draw(main, None, (), PublishSettings(count=4))
+    doubtful = main["triple_id"].to_pylist()
+    drawn = draw(main, None, (), PublishSettings(count=10, uncertain_share=0.6), doubtful)
+    on_purpose = {triple for triple, text in drawn.items() if "sampled_by" in text}
+    assert set(drawn) - on_purpose == set(at_random)
+    training = [t for n, t in enumerate(doubtful) if n % 4 and t not in at_random]
+    assert on_purpose == set(training[:6])

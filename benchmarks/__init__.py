@@ -1,0 +1,1 @@
+"""Speed and quality measurements. None of this is a test."""

@@ -1,0 +1,1 @@
+"""The product against tuned stock code, on the same real triples."""

@@ -1,0 +1,71 @@
+"""The text classifier: labelling a corpus, and training."""
+
+import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from annotation.classifiers.settings import LabellingSettings
+from annotation.classifiers.text import TextClassifier
+from benchmarks.speed.bench import padded
+from benchmarks.speed.stock_model import PAD
+from runtime.spacing import ordinary_spacing
+
+TARGETS = [1.0, 0.0, 0.0, 1.0]
+
+
+def _rounds(bench):
+    """Runs of whole dialogues, as in a corpus."""
+    triples = bench.table("triples/triples")
+    return [triples.slice(n * len(triples) // bench.rounds, 300) for n in range(bench.rounds)]
+
+
+def our_labelling(bench):
+    classifier = TextClassifier.load(bench.artifacts / "classifier")
+    classifier.for_inference(bench.hardware, LabellingSettings().int8)
+    return bench.time_rounds(classifier.predict, _rounds(bench))
+
+
+@torch.inference_mode()
+def stock_labelling(bench):
+    folder, device = bench.artifacts / "classifier", bench.hardware.device
+    dtype = torch.bfloat16 if bench.hardware.bf16 else torch.float32
+    model = AutoModelForSequenceClassification.from_pretrained(folder, dtype=dtype).to(device)
+    tokenizer = AutoTokenizer.from_pretrained(folder)
+
+    def compute(triples):
+        texts = [
+            tokenizer.sep_token.join(
+                ordinary_spacing(row[t]) for t in ("history", "response", "future")
+            )
+            for row in triples.to_pylist()
+        ]
+        rows = sorted(tokenizer(texts, truncation=True, max_length=196)["input_ids"], key=len)
+        for start in range(0, len(rows), 16):
+            ids = padded(rows[start : start + 16], tokenizer.pad_token_id, device)
+            model(ids, ids != tokenizer.pad_token_id).logits.tolist()
+
+    return bench.time_rounds(compute, _rounds(bench))
+
+
+def _batches(bench):
+    classifier = TextClassifier.load(bench.artifacts / "classifier")
+    pairs, _ = classifier.head.inputs(bench.table("labelled/train"))
+    examples = [(tokens, TARGETS) for tokens in classifier.encoder.encode(pairs)]
+    return classifier, bench.batches(examples, lambda example: len(example[0][0]), 3)
+
+
+def our_training(bench):
+    classifier, batches = _batches(bench)
+    classifier.model.get_input_embeddings().requires_grad_(False)
+    return bench.time_our_loop(classifier, batches)
+
+
+def stock_training(bench):
+    model = AutoModelForSequenceClassification.from_pretrained(bench.artifacts / "classifier")
+    model.get_input_embeddings().requires_grad_(False)  # as in the product
+
+    def collate(examples):
+        ids = padded([tokens[0].tolist() for tokens, _ in examples], PAD)
+        labels = torch.tensor([targets for _, targets in examples])
+        return {"input_ids": ids, "attention_mask": ids != PAD, "labels": labels}
+
+    return bench.time_trainer(model, _batches(bench)[1], collate)
