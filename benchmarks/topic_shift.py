@@ -27,9 +27,8 @@ def main() -> None:
     answers = Labeller.load(arguments.artifacts / "ensemble").text.predict(triples)
     shifts = [pair[1][1] == "1" for pair in pairs]
     score = average_precision_score(shifts, answers[:, ANSWERS.index("hr_topic_shift")])
-    print(
-        f"{len(pairs):,} turns: average precision {score:.3f}, chance {sum(shifts) / len(pairs):.3f}"
-    )
+    chance = sum(shifts) / len(pairs)
+    print(f"{len(pairs):,} turns: average precision {score:.3f}, chance {chance:.3f}")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from luigi.task_register import Register
 from pipeline.invocation import Invocation
 from pipeline.settings import FLAGS
 from pipeline.summary import print_summary
-from runtime.errors import InputError
+from runtime.errors import InputError, explain
 from runtime.settings import HardwareSettings
 
 if TYPE_CHECKING:
@@ -41,7 +41,11 @@ class Command(luigi.Task, metaclass=_Uncached):
     extra_corpus = _flag("extra_corpus")
     labels = _flag("labels")
     corrections = _flag("corrections")
+    # A task's id cannot hold its settings and inputs, so a scheduler must never take one
+    # command's task for another's. Equal work is shared through the store instead.
+    run_id = luigi.Parameter(default="", description="Set by the command itself")
 
+    retry_count = 1  # a worker that waits for others must not wait for a failed task
     shows_scores: ClassVar[bool] = False  # whether a run of it ends with the table of scores
 
     def __init__(self, root: "Command | None" = None, **parameters: Any) -> None:
@@ -53,7 +57,7 @@ class Command(luigi.Task, metaclass=_Uncached):
         except InputError as error:  # Luigi would print a traceback
             raise SystemExit(f"Error: {error}") from None
         self.choices = self.invocation.choices
-        super().__init__(**parameters | self.choices.flags())
+        super().__init__(**parameters | self.choices.flags() | {"run_id": self.invocation.id})
 
     def use(self, kind: type[C], **variant: Any) -> C:
         """The one instance of another task in this command."""
@@ -66,7 +70,8 @@ class Command(luigi.Task, metaclass=_Uncached):
         """What sets this instance apart from others of its class, such as `bart` or `extra`."""
         words = []
         for key, parameter in self.get_params():
-            if key not in FLAGS and parameter.significant and (value := getattr(self, key)):
+            own = key not in (*FLAGS, "run_id") and parameter.significant
+            if own and (value := getattr(self, key)):
                 words.append({bool: key, int: f"{key}{value}"}.get(type(value), value))
         return words
 
@@ -107,7 +112,7 @@ class Command(luigi.Task, metaclass=_Uncached):
             try:
                 self.invocation.begin(lambda: print_summary(self.root))
             except OSError as error:
-                raise SystemExit(f"Error: {_describe(error)}") from None
+                raise SystemExit(f"Error: {explain(error)}") from None
         try:
             return self.is_done()
         except (InputError, OSError):  # `run` meets it again, and reports it
@@ -120,13 +125,7 @@ class Command(luigi.Task, metaclass=_Uncached):
         except BaseException as error:
             with suppress(OSError):
                 self.invocation.record(self.name, "failed", time.monotonic() - started)
-            if not isinstance(error, InputError | OSError):
+            if not (message := explain(error)):
                 raise
-            print(f"Error in {self.name}: {_describe(error)}", file=sys.stderr, flush=True)
-            raise InputError(_describe(error)) from error
-
-
-def _describe(error: Exception) -> str:
-    if isinstance(error, OSError):
-        return f"{error}. Put that right and run the command again: finished work is kept."
-    return str(error)
+            print(f"Error in {self.name}: {message}", file=sys.stderr, flush=True)
+            raise InputError(message) from error

@@ -29,7 +29,8 @@ class Invocation:
         self.choices = choose(given("pipeline") | {k: v for k, v in flags.items() if v})
         self._settings = read_settings(PROFILES[self.choices.profile].settings)
         self.store = Store(self.choices.artifacts)
-        self.scratch = self.store.root / "runs" / uuid.uuid4().hex
+        self.id = uuid.uuid4().hex
+        self.scratch = self.store.root / "runs" / self.id
         self.begun = False
         self._once: dict[Any, Any] = {}
 
@@ -53,7 +54,7 @@ class Invocation:
         """Called when Luigi first looks at a task. `status` never calls it, and changes nothing."""
         self.begun = True
         print(self.choices.describe(), end="\n\n", flush=True)
-        running = self.store.lock_file(f"run-{self.scratch.name}")  # keeps `clean` away
+        running = self.store.lock_file(f"run-{self.id}")  # keeps `clean` away
         running.acquire()
         self.scratch.mkdir(parents=True)
         self.choices.remember()

@@ -25,8 +25,11 @@ def apply_luigi_defaults() -> None:
     core = config.options("core") if config.has_section("core") else []
     named = [word.replace("-", "_") for word in (*core, *sys.argv)]
     central = any(f"scheduler_{p}" in word for word in named for p in ("host", "port", "url"))
-    local = {"local_scheduler": str(not central)}
-    for section, options in {**_DEFAULTS, "core": _DEFAULTS["core"] | local}.items():
+    scheduling = {
+        "core": {"local_scheduler": str(not central)},
+        "worker": {"keep_alive": str(central), "wait_jitter": "1"},
+    }
+    for section, options in (*_DEFAULTS.items(), *scheduling.items()):
         for option, value in options.items():
             if not config.has_option(section, option):
                 config.set(section, option, value)

@@ -6,7 +6,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from runtime.errors import InputError
+from runtime.errors import explain
 
 
 def main(order: Path) -> None:
@@ -16,8 +16,10 @@ def main(order: Path) -> None:
         job.out.mkdir()
     try:
         stage.build(job)
-    except InputError as error:
-        raise SystemExit(f"Error in {stage.name}: {error}") from None
+    except Exception as error:
+        if message := explain(error):
+            raise SystemExit(f"Error in {stage.name}: {message}") from None
+        raise
 
 
 if __name__ == "__main__":

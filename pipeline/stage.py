@@ -119,6 +119,10 @@ class Stage(Command):
         checks = [t for t in self.root.lineage if isinstance(t, Stage) and t.checks_input]
         return [*self.needs(), *checks] if self.runs_model else self.needs()
 
+    def process_resources(self) -> dict[str, int]:
+        """Under a central scheduler, a second command works on something else meanwhile."""
+        return {str(self.choices.artifacts / self.folder): 1}
+
     def output(self) -> luigi.LocalTarget:
         return luigi.LocalTarget(self.choices.artifacts / self.folder)
 

@@ -125,6 +125,12 @@ class _PlannedTrainer(Trainer):
             loss: Tensor = model(share or batch[:1], batch)
         return loss * (processes if share else 0)  # DDP averages; the shares must add up
 
+    def _save_checkpoint(self, *args: Any, **kwargs: Any) -> None:
+        try:
+            super()._save_checkpoint(*args, **kwargs)
+        except RuntimeError as error:  # all that torch.save says of a full disk
+            raise OSError(f"Cannot write to {self.args.output_dir}: is the disk full") from error
+
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
         if self.args.should_save and output_dir and self.model:
             save_trainable(self.model, Path(output_dir) / SAFE_WEIGHTS_NAME)

@@ -1,6 +1,7 @@
 """Several processes for one stage, and several workers under a central scheduler."""
 
 import socket
+import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -58,7 +59,8 @@ def test_workers_under_luigid_share_a_folder_and_never_a_gpu(fresh, clean_run):
     port = free_port()
     luigid = Path(sys.executable).with_name("luigid")
     scheduler = fresh.start(
-        [luigid, "--address", "127.0.0.1", "--port", port, "--state-path", "state"], stdout=None
+        [luigid, "--address", "127.0.0.1", "--port", port, "--state-path", "state"],
+        stdout=subprocess.DEVNULL,
     )
     try:
         while socket.socket().connect_ex(("127.0.0.1", port)):
@@ -69,6 +71,9 @@ def test_workers_under_luigid_share_a_folder_and_never_a_gpu(fresh, clean_run):
         tasks = ("TrainBackward", "TrainBackward", "TrainBaseline")
         workers = [fresh.start([*LUIGI, task, *flags], env) for task in tasks]
         outputs = [worker.communicate()[0] for worker in workers]
+        failed = fresh.luigi("TrainBaseline", *flags, "--generator-model", "no/such", ok=False)
+        assert failed.having("failed") == {"TrainForward"}
+        assert not fresh.luigi("TrainBaseline", *flags).built
     finally:
         scheduler.terminate()
         scheduler.wait()

@@ -48,13 +48,14 @@ def _bars(process):
 
 
 def test_a_disk_that_takes_no_more(fresh, clean_run):
-    for most in (20_000, 250_000):  # too little for the tables, and then for the models
+    fresh.configure(hardware={"checkpoint_seconds": 0})
+    for most in (20_000, 250_000, 400_000):  # too little for tables, models, checkpoints
 
         def limit(most=most):
             resource.setrlimit(resource.RLIMIT_FSIZE, (most, most))
 
         output = fresh.luigi(ok=False, preexec_fn=limit).output
-        assert "File too large" in output
+        assert "File too large" in output or "is the disk full" in output
         assert "finished work is kept" in output
     fresh.luigi()
     assert results(fresh) == results(clean_run)

@@ -35,7 +35,7 @@ def test_the_page_opens_offline_searches_and_shows_markup_as_text(done):
         assert page.locator("#examples tbody tr:visible td:first-child").all_inner_texts() == [
             MARKUP
         ]
-        assert (page.title(), asked, errors) == ("Tercet report: everyday", [address], [])
+        assert (page.title(), asked, errors) == ("Tercet report", [address], [])
 
 
 def with_leads(clean_run, *seeds):
