@@ -14,10 +14,8 @@ class Profile:
     settings: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
-_SMALL: dict[str, dict[str, Any]] = {
-    "labelling": {"paper_head": False},
-    "decoding": {"no_repeat_ngram": 3, "max_tokens": 32},
-}
+_LABELLING = {"paper_head": False}
+_DECODING = {"no_repeat_ngram": 3, "max_tokens": 32}
 
 PROFILES = {
     "demo": Profile(
@@ -25,7 +23,8 @@ PROFILES = {
         "demo-knowledge",
         "demo",
         {
-            **_SMALL,
+            "labelling": _LABELLING,
+            "decoding": _DECODING,
             "classifier": {
                 "model": DISTILROBERTA,
                 "epochs": 2.0,
@@ -42,7 +41,8 @@ PROFILES = {
         "none",
         "starter",
         {
-            **_SMALL,
+            "labelling": _LABELLING,
+            "decoding": _DECODING | {"int8": True},
             "classifier": {"model": DISTILROBERTA, "epochs": 2.0, "learning_rate": 5e-5},
             "examples": {"train_triples": 6400, "validation_triples": 192},
             "generator": {"epochs": 1.0, "learning_rate": 1e-4, "evaluations": 2},

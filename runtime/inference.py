@@ -10,10 +10,17 @@ from runtime.hardware import Hardware
 
 def prepare(model: nn.Module, hardware: Hardware, allow_int8: bool) -> Hardware:
     """Convert `model` in place. Returns the hardware to run it under: int8 takes bf16's place."""
-    limit = hardware.int8_limit if allow_int8 else 0
-    hardware = replace(hardware, int8_limit=limit, bf16=hardware.bf16 and not limit)
+    hardware = hardware if allow_int8 else replace(hardware, int8_limit=0)
     _convert(model.to(hardware.device).requires_grad_(False).eval(), hardware)
-    return hardware
+    return replace(hardware, bf16=hardware.bf16 and not hardware.int8_limit)
+
+
+class SensitiveLinear(nn.Linear):
+    """A layer that 8 bits would harm, and that is therefore never given fewer than 16."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        autocast = torch.is_autocast_enabled(x.device.type)
+        return super().forward(x if autocast else x.to(self.weight.dtype))
 
 
 class Int8Linear(nn.Module):
@@ -49,7 +56,8 @@ def _convert(module: nn.Module, hardware: Hardware) -> None:
     for name, child in module.named_children():
         if not (isinstance(child, nn.Linear) and min(child.weight.shape) >= 256):
             _convert(child, hardware)
-        elif hardware.int8_limit:
+        elif hardware.int8_limit and not isinstance(child, SensitiveLinear):
             setattr(module, name, Int8Linear(child, hardware.int8_limit))
         elif hardware.bf16:  # cast once, not at every step
-            child.weight = nn.Parameter(child.weight.bfloat16(), requires_grad=False)
+            for key, value in list(child.named_parameters()):  # a tied table stays as it is
+                setattr(child, key, nn.Parameter(value.bfloat16(), requires_grad=False))

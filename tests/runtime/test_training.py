@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from runtime.batches import map_batches
-from runtime.inference import prepare
+from runtime.inference import SensitiveLinear, prepare
 from runtime.objective import Objective
 from runtime.training import Schedule, plan_batches, train
 
@@ -99,3 +99,12 @@ def test_int8_is_close_and_no_row_affects_another(cpu):
     prepare(model, cpu, allow_int8=True)
     assert 0 < ((model(x) - exact).norm(dim=1) / exact.norm(dim=1)).max() < 0.02
     torch.testing.assert_close(model(x[1:2]), model(x)[1:2])
+
+
+@pytest.mark.parametrize(("bf16", "dtype"), [(False, torch.float32), (True, torch.bfloat16)])
+def test_a_sensitive_layer_keeps_the_best_other_precision(cpu, bf16, dtype):
+    model, x = nn.Sequential(nn.Linear(256, 256), SensitiveLinear(256, 256)), torch.randn(2, 256)
+    exact = model(x)
+    with prepare(model, replace(cpu, bf16=bf16), allow_int8=True).autocast():
+        torch.testing.assert_close(model(x).float(), exact, atol=0.05, rtol=0)
+    assert model[1].weight.dtype == dtype
