@@ -44,6 +44,10 @@ class Supervisor(TrainerCallback):
         self.evaluations, self.patience = evaluations, patience
         self.hardware, self.work, self.title = hardware, work, title
         self.curve: list[dict[str, float]] = []
+        self.bar = tqdm(disable=True)
+
+    def close(self) -> None:
+        self.bar.close()
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         self.first = state.is_world_process_zero
@@ -81,7 +85,6 @@ class Supervisor(TrainerCallback):
                 old.unlink()
 
     def on_train_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        self.bar.close()
         _agree(None)
         if self.curve and self._best() != state.global_step:
             self.model.load_state_dict(load_file(self._best_file()), strict=False)

@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -87,7 +88,8 @@ def train(
     )
     trainer.plan, trainer.hardware = plan, hardware
     trainer.remove_callback(PrinterCallback)
-    trainer.train(resume_from_checkpoint=last_checkpoint(work))
+    with closing(supervisor):
+        trainer.train(resume_from_checkpoint=last_checkpoint(work))
     trainer.accelerator.free_memory()
     optimizer.state.clear()
     objective.eval()
