@@ -1,6 +1,6 @@
 """How soon the review order reaches labels that were flipped on purpose.
 
-python benchmarks/review.py --corpus DAILYDIALOG --extra-corpus WOW --model NAME --epochs 2
+python -m benchmarks.review --corpus DAILYDIALOG --extra-corpus WOW --model NAME --epochs 2
 """
 
 import argparse

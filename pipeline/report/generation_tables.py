@@ -61,9 +61,10 @@ def main_tables(results: Results) -> list[Table]:
         ]
         if subset == "all":
             rest = [None] * (len(names) - len(published.MAIN))
-            rows.append(["the paper, on DailyDialog", *published.MAIN, *rest])
+            rows.append(["the paper", *published.MAIN, *rest])
         title = f"{subset.title()} test triples ({results.size(subset):,})"
-        tables.append(Table(f"scores-{subset}", title, ["System", *names.values()], rows))
+        note = "The paper's figures are for DailyDialog's whole test split." * (subset == "all")
+        tables.append(Table(f"scores-{subset}", title, ["System", *names.values()], rows, note))
     return tables
 
 

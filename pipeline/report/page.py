@@ -16,6 +16,7 @@ from runtime.spacing import ordinary_spacing
 from runtime.stored import read_json
 
 _EXAMPLES = 1000
+_PHASES = {"curve-alone": "", "curve-frozen": ", fusion steps", "curve-joint": ", joint steps"}
 
 
 def write_report(job: Job, frozen: bool, demonstration: bool) -> None:
@@ -68,7 +69,7 @@ def _named(job: Job, kind: str) -> dict[str, Path]:
 
 def _curves(folders: dict[str, Path]) -> dict[str, Any]:
     files = ((name, f) for name, folder in folders.items() for f in sorted(folder.glob("curve-*")))
-    curves = {f"{name}, {f.stem.removeprefix('curve-')}": read_json(f) for name, f in files}
+    curves = {name + _PHASES[f.stem]: read_json(f) for name, f in files}
     return {title: points for title, points in curves.items() if points}
 
 
