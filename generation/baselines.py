@@ -15,9 +15,7 @@ _CELLS = 20_000_000  # similarities held at once
 def lookup(dialogues: pa.Table, examples: pa.Table) -> pa.Table:
     """The reply that followed the nearest turn of the whole training split."""
     turns, replies = _training_pairs(dialogues)
-    words = TfidfVectorizer(
-        ngram_range=(1, 2), sublinear_tf=True, token_pattern=r"\w+|[^\w\s]", dtype=np.float32
-    )
+    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, dtype=np.float32)
     memory = words.fit_transform(turns).T.tocsr()
     queries = words.transform([context[-1] for context in examples["context"].to_pylist()])
     size = max(1, _CELLS // len(turns))
