@@ -73,9 +73,9 @@ class Course:
         examples = self._examples(g_f, simulations, labels)
         if weighting == "shuffled":
             examples = [_shuffle_labels(split, self.settings.seed) for split in examples]
-        for phase, schedule in self._phases(fusion).items():
+        for phase in (phases := self._phases(fusion)):
             objective = Adaptive(model, joint=phase == "joint")
-            self._fit(objective, examples, f"Training the model, {phase}", schedule, phase)
+            self._fit(objective, examples, f"Training the model, {phase}", phases, phase)
         history_turns = max(map(len, self.train["context"].to_pylist()))
         save_adaptive(model, self.out, history_turns, {} if fusion.joint_epochs else generators)
 
@@ -100,8 +100,8 @@ class Course:
 
     def _continue(self, bart: Bart, phases: dict[str, Schedule], title: str) -> None:
         objective, examples = FromHistory(bart, "response"), self._examples(bart)
-        for phase, schedule in phases.items():
-            self._fit(objective, examples, f"{title}, {phase} steps", schedule, phase)
+        for number, phase in enumerate(phases, 1):
+            self._fit(objective, examples, f"{title}, phase {number}", phases, phase)
         bart.save(self.out)
 
     def _examples(self, bart: Bart, *beside: pa.Table | None) -> list[list[Example]]:
@@ -112,11 +112,11 @@ class Course:
         objective: Objective,
         examples: list[list[Example]],
         title: str,
-        schedule: Schedule | None = None,
+        phases: dict[str, Schedule] | None = None,
         phase: str = "alone",
     ) -> None:
         training, validation = examples
-        schedule = schedule or self.schedule
+        phases = phases or {phase: self.schedule}
         set_dropout(objective, self.settings.dropout)
 
         def validate() -> float:
@@ -124,9 +124,8 @@ class Course:
             shares = (validation[i : i + size] for i in range(0, len(validation), size))
             return sum(objective(share, validation).item() for share in shares)
 
-        curve = train(
-            objective, training, schedule, self.hardware, self.work / phase, title, validate
-        )
+        where, later = (self.hardware, self.work / phase, title), phase != list(phases)[-1]
+        curve = train(objective, training, phases[phase], *where, validate, more_follows=later)
         write_json(self.out / f"curve-{phase}.json", curve)
 
 

@@ -1,7 +1,7 @@
 """Inference over many items: in batches of like length, with progress, resumable."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,23 +23,24 @@ def map_batches(
     """One JSON-ready result per item, in the items' order.
 
     Each batch's results are appended to `journal`. A later call with the same items starts
-    after the last whole line.
+    after the last whole line, even if its batches have another size.
     """
+    # Longest first, so that the peak in memory comes at once.
+    order = sorted(range(len(items)), key=lambda i: -lengths[i])
     done = _recover(journal) if journal else []
-    results: list[Any] = [None] * len(items)
-    with tqdm(total=sum(lengths), desc=title, disable=not title, **BAR) as bar:
-        for number, batch in enumerate(_plan(lengths, most_items, most_tokens)):
-            if number < len(done):
-                computed = done[number]
-            else:
-                computed = compute([items[i] for i in batch])
-                if journal:
-                    with journal.open("a") as file:
-                        file.write(json.dumps(computed) + "\n")
-            for i, result in zip(batch, computed, strict=True):
-                results[i] = result
+    initial = sum(lengths[i] for i in order[: len(done)])
+    with tqdm(total=sum(lengths), initial=initial, desc=title, disable=not title, **BAR) as bar:
+        while (start := len(done)) < len(order):
+            size = max(1, min(most_items, most_tokens // max(1, lengths[order[start]])))
+            batch = order[start : start + size]
+            computed = compute([items[i] for i in batch])
+            if journal:
+                with journal.open("a") as file:
+                    file.write(json.dumps(computed) + "\n")
+            done += computed
             bar.update(sum(lengths[i] for i in batch))
-    return results
+    results = dict(zip(order, done, strict=True))
+    return [results[i] for i in range(len(items))]
 
 
 BAR: dict[str, Any] = {
@@ -49,20 +50,10 @@ BAR: dict[str, Any] = {
 }
 
 
-def _plan(lengths: Sequence[int], most_items: int, most_tokens: int) -> Iterator[list[int]]:
-    """Longest first, so that the peak in memory comes at once."""
-    order = sorted(range(len(lengths)), key=lambda i: -lengths[i])
-    start = 0
-    while start < len(order):
-        size = max(1, min(most_items, most_tokens // max(1, lengths[order[start]])))
-        yield order[start : start + size]
-        start += size
-
-
-def _recover(journal: Path) -> list[list[Any]]:
+def _recover(journal: Path) -> list[Any]:
     journal.parent.mkdir(parents=True, exist_ok=True)
     with journal.open("a+b") as file:
         file.seek(0)
         whole = file.read().rpartition(b"\n")
         file.truncate(len(whole[0]) + len(whole[1]))
-    return [json.loads(line) for line in whole[0].splitlines()]
+    return [result for line in whole[0].splitlines() for result in json.loads(line)]

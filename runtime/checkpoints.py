@@ -15,8 +15,10 @@ from transformers import TrainerCallback
 
 from runtime.batches import BAR
 from runtime.hardware import Hardware
+from runtime.stored import read_json, write_json
 
 _WHOLE = "whole"  # written last, so that a half-written checkpoint is never resumed
+_WEIGHTS, _CURVE = "model.safetensors", "curve.json"
 
 
 def last_checkpoint(work: Path) -> str | None:
@@ -27,6 +29,21 @@ def last_checkpoint(work: Path) -> str | None:
 def save_trainable(model: nn.Module, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     save_file({n: p.data for n, p in model.named_parameters() if p.requires_grad}, path)
+
+
+def save_finished(model: nn.Module, curve: list[dict[str, float]], work: Path) -> None:
+    save_trainable(model, work / "finished" / _WEIGHTS)
+    write_json(work / "finished" / _CURVE, curve)
+    (work / "finished" / _WHOLE).touch()
+
+
+def load_finished(model: nn.Module, work: Path) -> list[dict[str, float]] | None:
+    """The curve of a run that has ended, whose weights are then put into `model`."""
+    if not (work / "finished" / _WHOLE).exists():
+        return None
+    model.eval().load_state_dict(load_file(work / "finished" / _WEIGHTS), strict=False)
+    curve: list[dict[str, float]] = read_json(work / "finished" / _CURVE)
+    return curve
 
 
 class Supervisor(TrainerCallback):

@@ -14,7 +14,13 @@ from torch.utils.data import DataLoader
 from transformers import PrinterCallback, Trainer, TrainingArguments
 from transformers.utils import SAFE_WEIGHTS_NAME
 
-from runtime.checkpoints import Supervisor, last_checkpoint, save_trainable
+from runtime.checkpoints import (
+    Supervisor,
+    last_checkpoint,
+    load_finished,
+    save_finished,
+    save_trainable,
+)
 from runtime.hardware import Hardware
 from runtime.objective import Objective
 
@@ -55,13 +61,17 @@ def train(
     title: str,
     validate: Callable[[], float] | None = None,
     lengths: Sequence[int] = (),
+    more_follows: bool = False,
 ) -> list[dict[str, float]]:
     """Train in place, resuming from `work`. Returns the validation curve.
 
     With `validate` (a loss, lower is better), the weights end at the best evaluation, which may
-    be the one before the first step.
+    be the one before the first step. With `more_follows` they are kept in `work`, so that a
+    crash in a later phase does not repeat the end of this one.
     """
     objective.to(hardware.device)
+    if (curve := load_finished(objective, work)) is not None:
+        return curve
     plan = [[examples[i] for i in b] for b in plan_batches(len(examples), schedule, lengths)]
     if not plan:
         return []
@@ -93,6 +103,8 @@ def train(
     trainer.accelerator.free_memory()
     optimizer.state.clear()
     objective.eval()
+    if more_follows and arguments.should_save:
+        save_finished(objective, supervisor.curve, work)
     return supervisor.curve
 
 

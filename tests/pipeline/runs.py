@@ -5,6 +5,7 @@ import csv
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
+from tests.annotation.studio.live import free_port
+
 DEMO = Path(str(files("annotation"))) / "data/demo"
 LUIGI = [str(Path(sys.executable).with_name("luigi")), "--module", "pipeline"]
 LABEL_FREE = {
@@ -20,6 +23,14 @@ LABEL_FREE = {
     *("SimulateContext", "SimulateContext[test]", "ExtractTriples", "SelectTriples"),
     *("Generate[bart]", "Generate[lookup]", "Generate[constant]"),
 }
+
+
+LOOPBACK = {"GLOO_SOCKET_IFNAME": socket.if_indextoname(1)}
+
+
+def two_processes():
+    place = f"--master-addr 127.0.0.1 --master-port {free_port()}"
+    return f"{sys.executable} -m torch.distributed.run --nproc-per-node 2 {place}"
 
 
 def tiny_settings(bart, encoder):

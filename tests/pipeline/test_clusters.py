@@ -15,7 +15,7 @@ from safetensors.torch import load_file
 from pipeline.cache.store import Store
 from pipeline.devices import lease
 from tests.annotation.studio.live import free_port
-from tests.pipeline.runs import LUIGI
+from tests.pipeline.runs import LOOPBACK, LUIGI, two_processes
 
 
 def test_two_processes_land_where_one_does(fresh, tmp_path):
@@ -26,13 +26,11 @@ def test_two_processes_land_where_one_does(fresh, tmp_path):
     fresh.luigi("TrainBackward")
     fresh.luigi("AutoLabel")
     spread = fresh.copy(tmp_path / "spread")
-    launcher = (
-        f"{sys.executable} -m torch.distributed.run --nproc-per-node 2 "
-        f"--master-addr 127.0.0.1 --master-port {free_port()}"
+    spread.configure(
+        hardware={"launcher": two_processes(), "device": "cpu", "checkpoint_seconds": 0}
     )
-    spread.configure(hardware={"launcher": launcher, "device": "cpu", "checkpoint_seconds": 0})
     fresh.luigi("TrainGenerator")
-    spread.luigi("TrainGenerator", env={"GLOO_SOCKET_IFNAME": socket.if_indextoname(1)})
+    spread.luigi("TrainGenerator", env=LOOPBACK)
 
     one, two = (f.json("generator/curve-joint.json") for f in (fresh, spread))
     assert one[-1]["validation_loss"] < one[0]["validation_loss"]

@@ -1,5 +1,7 @@
 """The one training loop, and resuming it."""
 
+import os
+import subprocess
 from dataclasses import replace
 
 import pytest
@@ -10,6 +12,7 @@ from runtime.batches import map_batches
 from runtime.inference import SensitiveLinear, prepare
 from runtime.objective import Objective
 from runtime.training import Schedule, plan_batches, train
+from tests.pipeline.runs import LOOPBACK, two_processes
 
 EXAMPLES = [[n / 10, (n % 3) / 2] for n in range(21)]
 SCHEDULE = Schedule(epochs=3, batch_size=4, learning_rate=0.05, seed=0, evaluations=6)
@@ -30,9 +33,9 @@ class Line(Objective):
         return ((self.net(x)[:, 0] - x.sum(1)) ** 2).sum() / len(batch)
 
 
-def fit(model, hardware, work, schedule=SCHEDULE, validate=None):
+def fit(model, hardware, work, schedule=SCHEDULE, validate=None, **options):
     validate = validate or (lambda: model(EXAMPLES, EXAMPLES).item())
-    return train(model, EXAMPLES, schedule, hardware, work, "", validate)
+    return train(model, EXAMPLES, schedule, hardware, work, "", validate, **options)
 
 
 @pytest.mark.parametrize("crash_at", [2, 7, 18])
@@ -46,6 +49,35 @@ def test_a_resumed_run_lands_on_the_same_weights(cpu, tmp_path, crash_at):
     assert fit(resumed, eager, tmp_path / "broken") == curve
     assert resumed.steps == 18 - (crash_at - 1)
     torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict(), atol=0, rtol=0)
+
+
+def test_a_finished_phase_is_not_trained_again(cpu, tmp_path):
+    first, second = Line(), Line(crash_at=1)
+    curve = fit(first, cpu, tmp_path, more_follows=True)
+    assert fit(second, cpu, tmp_path, more_follows=True) == curve
+    torch.testing.assert_close(second.state_dict(), first.state_dict(), atol=0, rtol=0)
+
+
+def test_two_processes_resume_too(tmp_path, pytestconfig):
+    (tmp_path / "run.py").write_text(f"""
+from contextlib import suppress
+from pathlib import Path
+from runtime.hardware import choose_hardware
+from runtime.settings import HardwareSettings
+from tests.runtime.test_training import *
+eager = choose_hardware(HardwareSettings("cpu", checkpoint_seconds=0))
+work = Path({str(tmp_path)!r})
+fit(unbroken := Line(), eager, work / "unbroken")
+with suppress(KeyboardInterrupt):
+    fit(Line(crash_at=8), eager, work / "broken")
+fit(resumed := Line(), eager, work / "broken")
+assert torch.distributed.get_world_size() == 2 and resumed.steps == 11
+torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict(), atol=0, rtol=0)
+""")
+    env = LOOPBACK | {"PYTHONPATH": str(pytestconfig.rootpath)}
+    subprocess.run(
+        [*two_processes().split(), tmp_path / "run.py"], env=os.environ | env, check=True
+    )
 
 
 def test_it_stops_early_and_keeps_the_best_weights(cpu, tmp_path):
@@ -77,7 +109,7 @@ def test_inference_resumes_after_its_last_whole_batch(tmp_path):
             computed.extend(batch)
             return [n * n for n in batch]
 
-        items, limits = range(9), {"most_items": 2, "most_tokens": 99}
+        items, limits = range(9), {"most_items": 2 if crash_after else 3, "most_tokens": 99}
         return map_batches(square, items, items, **limits, journal=tmp_path / "journal")
 
     with pytest.raises(KeyboardInterrupt):
