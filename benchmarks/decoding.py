@@ -19,13 +19,7 @@ from pipeline.profiles import PROFILES
 from runtime.hardware import choose_hardware
 from runtime.inference import prepare
 
-TRIED = [
-    {"strategy": "consensus", "temperature": 0.7},
-    {"strategy": "beam"},
-    {"strategy": "greedy"},
-    {"strategy": "beam", "length_penalty": 2.0},
-    {"strategy": "consensus", "temperature": 1.0},
-]
+TRIED = [{"strategy": "greedy"}, {"length_penalty": 1.0}, {"length_penalty": 2.0}]
 
 
 def main() -> None:

@@ -46,9 +46,7 @@ class FusionSettings(Checked):
 class DecodingSettings(Checked):
     """How replies are decoded. No option is taken from a checkpoint."""
 
-    strategy: str = setting(
-        "beam", "Search to use", choices=("greedy", "beam", "sample", "consensus")
-    )
+    strategy: str = setting("beam", "Search to use", choices=("greedy", "beam", "sample"))
     beams: int = setting(5, "Width of the beam search", low=1, high=32)
     length_penalty: float = setting(1.0, "A beam's score is divided by length to this power")
     max_tokens: int = setting(40, "Longest reply", low=2)
@@ -56,7 +54,6 @@ class DecodingSettings(Checked):
     temperature: float = setting(1.0, "Temperature of sampling", low=0.01)
     top_k: int = setting(50, "Sampling draws from this many tokens at most", low=1)
     top_p: float = setting(0.9, "Sampling draws from this much probability", low=0.01, high=1)
-    candidates: int = setting(12, "Samples that `consensus` chooses among", low=2, high=256)
     seed: int = setting(0, "Seed of sampling", low=0)
     int8: bool = setting(False, "Decode with 8-bit products on processors that have them")
 

@@ -11,7 +11,6 @@ import pyarrow as pa
 from generation.bart.network import Bart
 from generation.bart.packing import Ids
 from generation.decoding.batching import Decoder
-from generation.decoding.consensus import f1
 from generation.schema import SIMULATIONS, beside
 from generation.settings import DecodingSettings
 from runtime.hardware import Hardware
@@ -56,6 +55,10 @@ def simulate_splits(
             ]
             closeness[split][turn] = {
                 "exact": 100 * fmean(true == made for true, made in pairs),
-                "token_f1": 100 * fmean(f1(Counter(true), Counter(made)) for true, made in pairs),
+                "token_f1": 100 * fmean(_f1(true, made) for true, made in pairs),
             }
     return beside(examples, SIMULATIONS, *columns), closeness
+
+
+def _f1(one: Ids, other: Ids) -> float:
+    return 2 * (Counter(one) & Counter(other)).total() / (len(one) + len(other))

@@ -42,7 +42,7 @@ PROFILES = {
         "starter",
         {
             "labelling": _LABELLING,
-            "decoding": _DECODING | {"int8": True},
+            "decoding": _DECODING | {"length_penalty": 2.0, "int8": True},
             "classifier": {"model": DISTILROBERTA, "epochs": 2.0, "learning_rate": 5e-5},
             "examples": {"train_triples": 6400, "validation_triples": 192},
             "generator": {"epochs": 1.0, "learning_rate": 1e-4, "evaluations": 2},

@@ -1,7 +1,6 @@
 """Greedy, beam and sampled search. Each sequence's result depends on that sequence alone."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import torch
@@ -9,7 +8,6 @@ from torch import Tensor
 
 from generation.bart.packing import Ids
 from generation.bart.vocabulary import Format
-from generation.decoding.consensus import most_agreed
 from generation.decoding.steps import Steps
 from generation.settings import DecodingSettings
 
@@ -20,19 +18,8 @@ def lanes(settings: DecodingSettings) -> int:
     return settings.beams if settings.strategy == "beam" else 1
 
 
-def width(settings: DecodingSettings) -> int:
-    """How many continuations of one history are under way at once."""
-    return settings.candidates if settings.strategy == "consensus" else lanes(settings)
-
-
 def search(steps: Steps, settings: DecodingSettings, histories: Sequence[Ids]) -> list[list[int]]:
     """A reply for each sequence, without its end token. `histories` seed the sampling."""
-    if settings.strategy == "consensus":
-        count = settings.candidates
-        steps.repeat(count)
-        seeds = [[number, *ids] for ids in histories for number in range(count)]
-        drawn = search(steps, replace(settings, strategy="sample"), seeds)
-        return [most_agreed(drawn[start : start + count]) for start in range(0, len(drawn), count)]
     choice = (
         _Beam(len(histories), settings) if lanes(settings) > 1 else _Single(histories, settings)
     )

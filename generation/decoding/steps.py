@@ -72,16 +72,11 @@ class Steps:
         mask = decoders[0].memory_mask
         self.rows = torch.arange(len(mask), device=mask.device)  # the sequences still running
         self.ancestry = mask.new_zeros(len(mask), 1, 0)  # [B, K, S]
-        self.position, self.copies = 0, 1
+        self.position = 0
 
     @classmethod
     def alone(cls, bart: Bart, memory: Packed) -> "Steps":
         return cls([CachedDecoder(bart, memory)], lambda hidden, _: bart.output(hidden[0]))
-
-    def repeat(self, times: int) -> None:
-        """Before `start`: make each sequence `times` independent ones."""
-        self.keep(self.rows.repeat_interleave(times))
-        self.rows, self.copies = torch.arange(len(self.rows), device=self.rows.device), times
 
     def start(self, lanes: int, max_tokens: int) -> Tensor:
         """Feed BART's two-token prefix. Returns the first token's logits, [B, 1, V]."""
@@ -95,7 +90,7 @@ class Steps:
 
     def advance(self, tokens: Tensor, parents: Tensor) -> Tensor:
         """Lane k of each sequence becomes lane `parents[k]` followed by `tokens[k]`."""
-        return self.readout(self._feed(tokens, parents), self.rows // self.copies)
+        return self.readout(self._feed(tokens, parents), self.rows)
 
     def keep(self, rows: Tensor) -> None:
         self.rows, self.ancestry = self.rows[rows], self.ancestry[rows]

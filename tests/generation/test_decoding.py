@@ -5,13 +5,12 @@ import torch
 from transformers import BartForConditionalGeneration, GenerationConfig
 
 from generation.decoding.batching import Decoder
-from generation.decoding.consensus import most_agreed
 from generation.decoding.search import best
 from generation.model import Context, fuse
 from generation.responder import Responder
 from generation.settings import DecodingSettings
 
-STRATEGIES = ["greedy", "beam", "sample", "consensus"]
+STRATEGIES = ["greedy", "beam", "sample"]
 
 
 def uncached_logits(model, context, prefixes):
@@ -97,15 +96,3 @@ def test_the_blockwise_search_finds_the_true_best_scores():
     scores = torch.randn(3, 2, 5003, generator=torch.Generator().manual_seed(0))
     scores[0, 0, -1] = 9  # in the part that fills no block
     torch.testing.assert_close(best(scores, 6), tuple(scores.topk(6)))
-
-
-def test_consensus_picks_the_reply_that_shares_most_with_the_others():
-    assert most_agreed([[9, 8, 7], [1, 2, 5], [1, 2, 3], [6, 2, 3]]) == [1, 2, 3]
-
-
-def test_each_candidate_is_decoded_with_its_own_historys_weights(model, examples, cpu):
-    def replies(**settings):
-        responder = Responder(model, 1, cpu, DecodingSettings(max_tokens=8, **settings))
-        return responder.answer(responder.context(examples["context"].to_pylist()))
-
-    assert replies(strategy="consensus", top_k=1, candidates=3) == replies(strategy="greedy")
