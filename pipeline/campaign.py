@@ -1,7 +1,6 @@
 """The tasks that write to Label Studio. They run only when asked for, and are never cached."""
 
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 from annotation.studio.settings import PublishSettings, RestoreSettings, ReviewSettings
@@ -15,16 +14,6 @@ from runtime.errors import InputError
 
 
 class _CampaignTask(Command):
-    def inputs(self) -> dict[str, Input]:
-        return {}
-
-    @cached_property
-    def _inputs(self) -> dict[str, Input]:
-        return self.inputs()
-
-    def needs(self) -> list[Command]:
-        return list(dict.fromkeys(source.stage for source in self._inputs.values()))
-
     def table(self, name: str) -> Any:
         """An input, or None if this run has no such input."""
         from pyarrow.parquet import read_table

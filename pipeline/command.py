@@ -16,6 +16,7 @@ from runtime.errors import InputError, explain
 from runtime.settings import HardwareSettings
 
 if TYPE_CHECKING:
+    from pipeline.stage import Input
     from runtime.hardware import Hardware
 
 C = TypeVar("C", bound="Command")
@@ -79,9 +80,16 @@ class Command(luigi.Task, metaclass=_Uncached):
     def name(self) -> str:
         return type(self).__name__ + (f"[{','.join(self.variant)}]" if self.variant else "")
 
+    def inputs(self) -> dict[str, "Input"]:
+        """The results that this task reads, by the names that it knows them by."""
+        return {}
+
+    @cached_property
+    def _inputs(self) -> dict[str, "Input"]:
+        return self.inputs()
+
     def needs(self) -> list["Command"]:
-        """The tasks whose results this one reads."""
-        return []
+        return list(dict.fromkeys(source.stage for source in self._inputs.values()))
 
     def act(self) -> str:
         """Do the work. Returns `built` or `reused`."""

@@ -5,7 +5,6 @@ import sys
 import tempfile
 import time
 from dataclasses import asdict, dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -85,9 +84,6 @@ class Stage(Command):
     def runs_model(self) -> bool:
         return False
 
-    def inputs(self) -> dict[str, Input]:
-        return {}
-
     def key_settings(self) -> dict[str, Any]:
         """The settings that the result depends on. A model's folder counts by its content."""
         return {
@@ -107,13 +103,6 @@ class Stage(Command):
 
     def __truediv__(self, file: str) -> Input:
         return Input(self, file)
-
-    @cached_property
-    def _inputs(self) -> dict[str, Input]:
-        return self.inputs()
-
-    def needs(self) -> list[Command]:
-        return list(dict.fromkeys(source.stage for source in self._inputs.values()))
 
     def requires(self) -> list[Command]:
         checks = [t for t in self.root.lineage if isinstance(t, Stage) and t.checks_input]

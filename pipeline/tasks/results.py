@@ -141,8 +141,8 @@ class FullRun(Command):
 
     shows_scores = True
 
-    def needs(self) -> list[Command]:
-        return [self.use(Report)]
+    def inputs(self) -> dict[str, Input]:
+        return {"report": Input(self.use(Report))}
 
     def act(self) -> str:
         outcomes = self.invocation.outcomes().values()
@@ -152,5 +152,5 @@ class FullRun(Command):
 class Ablations(FullRun):
     """The report with the paper's Tables 4 to 8, and a control trained on shuffled labels."""
 
-    def needs(self) -> list[Command]:
-        return [self.use(Report, ablations=True)]
+    def inputs(self) -> dict[str, Input]:
+        return {"report": Input(self.use(Report, ablations=True))}

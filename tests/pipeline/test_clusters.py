@@ -23,7 +23,7 @@ def test_two_processes_land_where_one_does(fresh, tmp_path):
     fresh.configure(
         generator={"dropout": 0}, examples={"train_triples": 41}, fusion={"joint_epochs": 1}
     )
-    fresh.luigi("TrainBackward")
+    fresh.configure(hardware={"precision": "fp32"}).luigi("TrainBackward")
     fresh.luigi("AutoLabel")
     spread = fresh.copy(tmp_path / "spread")
     spread.configure(

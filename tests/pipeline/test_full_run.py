@@ -114,6 +114,7 @@ def test_further_references_give_a_further_bleu(done):
 
 def test_the_paper_profile_trains_all_parts_together_and_scores_the_papers_head(fresh):
     fresh.configure(generator={"epochs": 1}, fusion={"joint_epochs": 1})
+    fresh.configure(hardware={"precision": "bf16"})  # as on a GPU
     corpora = ("--corpus", "demo", "--extra-corpus", "demo-knowledge")
     run = fresh.luigi("FullRun", "--profile", "paper", "--artifacts", fresh.artifacts, *corpora)
     assert "TrainTextClassifier[paper_head]" in run.built
