@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from pipeline.report import published
-from pipeline.report.tables import Cell, Table, span
+from pipeline.report.tables import Cell, Fine, Table, span
 from pipeline.summary import SCORES, SUBSETS
 from pipeline.tasks.generators import CEILINGS
 from pipeline.tasks.replies import SYSTEMS
@@ -74,7 +74,7 @@ def significance_table(results: Results, subset: str) -> Table:
         for system, scores in run[subset].items():
             for name in JUDGED:
                 found, own = scores[name], metrics[system][subset][name]
-                lead = [span(found["lead_interval"]), f"{found['p']:.3f}"]
+                lead: list[Cell] = [span(found["lead_interval"]), Fine(found["p"])]
                 rows.append([_named(system), seed + 1, SCORES[name], own, span(found["interval"])])
                 rows[-1] += [None, None] if system == "bart" else lead
     columns = ["System", "Run", "Score", "Value", "95% interval", "Lead over bart", "p"]

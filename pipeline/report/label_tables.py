@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from generation.schema import rows_for
-from pipeline.report.tables import Cell, Table, span
+from pipeline.report.tables import Cell, Fine, Table, span
 
 _RELATIONS = {1: "1: history only", 2: "2: future only", 3: "3: both", 0: "0: neither"}
 
@@ -61,9 +61,7 @@ def weights_table(replies: pa.Table, labels: pa.Table) -> Table:
     for relation, name in _RELATIONS.items():
         if len(own := replies.filter(relations == relation)):
             weights = (own[w].to_pylist() for w in ("w1", "w2"))
-            rows.append(
-                [name, len(own), *(f"{f(w):.3f}" for w in weights for f in (fmean, pstdev))]
-            )
+            rows.append([name, len(own), *(Fine(f(w)) for w in weights for f in (fmean, pstdev))])
     columns = ["Relation", "Triples", "Mean w1", "SD of w1", "Mean w2", "SD of w2"]
     return Table("weights", "The model's weights by the test triple's relation", columns, rows)
 

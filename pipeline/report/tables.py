@@ -16,6 +16,10 @@ _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 _LATEX |= {"[": "{[}", "*": "{*}"}  # at the start of a row, these would belong to the \\ before
 
 
+class Fine(float):
+    """Shown with three decimals."""
+
+
 @dataclass(frozen=True)
 class Table:
     name: str  # of its files
@@ -36,11 +40,11 @@ class Table:
 def show(cell: Cell) -> str:
     if isinstance(cell, str) or cell is None:
         return "-" if cell is None else cell
-    return f"{cell:,}" if isinstance(cell, int) else f"{cell:.2f}"
+    return format(cell, {int: ",", Fine: ".3f"}.get(type(cell), ".2f"))
 
 
 def span(interval: list[float]) -> str:
-    return f"{interval[0]:.2f} to {interval[1]:.2f}"
+    return f"[{interval[0]:.2f}, {interval[1]:.2f}]"
 
 
 def _latex_row(row: Sequence[Cell]) -> str:
