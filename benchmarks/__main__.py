@@ -9,10 +9,9 @@ import argparse
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
-from unittest.mock import patch
 
 from benchmarks.speed import decoding, labelling, training
-from benchmarks.speed.bench import Bench
+from benchmarks.speed.bench import measure
 from runtime.hardware import choose_hardware
 
 CASES = {
@@ -24,13 +23,6 @@ CASES = {
     "labelling": (labelling.our_labelling, labelling.stock_labelling),
     "classifier": (labelling.our_training, labelling.stock_training),
 }
-
-
-def measure(side, artifacts: Path, rounds: int, allocator: bool) -> list[tuple[int, float]]:
-    """Items and seconds of each round."""
-    with patch("runtime.hardware.keep_freed_memory"):
-        hardware = choose_hardware()
-    return side(Bench(artifacts, rounds, choose_hardware() if allocator else hardware))
 
 
 def alone(*arguments) -> list[tuple[int, float]]:

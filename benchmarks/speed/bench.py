@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import torch
 import transformers
 
-from runtime.hardware import Hardware
+from runtime.hardware import Hardware, choose_hardware
 from runtime.training import Schedule, train
 
 BATCH = 32
@@ -104,6 +104,13 @@ class Bench:
             yield results
         steps = (count - 2) // self.rounds
         results += [(steps * BATCH, end - start) for start, end in pairwise(marks[1::steps])]
+
+
+def measure(side, artifacts: Path, rounds: int, allocator: bool) -> list[tuple[int, float]]:
+    """Items and seconds of each round."""
+    with patch("runtime.hardware.keep_freed_memory"):
+        hardware = choose_hardware()
+    return side(Bench(artifacts, rounds, choose_hardware() if allocator else hardware))
 
 
 def padded(rows, value, device=None):
