@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -25,6 +26,7 @@ from runtime.errors import InputError
 
 logger = logging.getLogger(__name__)
 
+_EXPORT_SECONDS = 600
 _HAS_DRAFT = {
     "filter": "filter:tasks:draft_exists",
     "operator": "equal",
@@ -111,23 +113,26 @@ def _fingerprint(client: Client, number: int) -> str:
 
 
 def _export(client: Client, project: Project) -> list[Task]:
-    """Every task with its drafts, by requests that only read."""
-    pattern = f"export/project-{project.number}-at-*"
-    before = set(server_folder().glob(pattern))
-    parts = client.projects.exports.download_sync(
-        project.number, export_type="JSON", download_all_tasks=True, download_resources=False
-    )
-    tasks = json.loads(b"".join(parts))
-    # The server keeps a copy of each export, which on the local one would fill our disk.
-    for copy in set(server_folder().glob(pattern)) - before:
-        copy.unlink()
-    # A restore needs the authors' addresses: on another server their numbers differ.
-    emails = {user.id: user.email for user in client.users.list()}
+    """A snapshot: the one format with every task, the annotators' addresses and their drafts."""
+    exports, whole = client.projects.exports, {"only_id": False}
+    options: Any = {"drafts": whole, "annotations__completed_by": whole}
+    snapshot = exports.create(project.number, title="Tercet", serialization_options=options)
+    number: Any = snapshot.id
+    deadline = time.monotonic() + _EXPORT_SECONDS
+    while snapshot.status in ("created", "in_progress") and time.monotonic() < deadline:
+        time.sleep(0.5)  # only a server with background workers gets here
+        snapshot = exports.get(project.number, number)
+    if snapshot.status != "completed":
+        raise InputError(
+            f"Label Studio could not export {project.url} (status: {snapshot.status}). "
+            "See the server's log and its free disk space, then run the command again."
+        )
+    tasks = json.loads(b"".join(exports.download(project.number, number)))
+    exports.delete(project.number, number)
+    # That leaves the snapshot's file behind, which on the local server would fill our disk.
+    for file in server_folder().glob(f"media/export/{project.number}/*-{str(snapshot.md5)[:8]}*"):
+        file.unlink()
     for task in tasks:
-        for annotation in task["annotations"]:
-            if author := annotation["completed_by"]:
-                email = emails.get(author, f"former-user-{author}@example.com")
-                annotation["completed_by"] = {"id": author, "email": email}
         for draft in task["drafts"]:
             draft.pop("created_ago", None)  # "2 minutes" would make every export distinct
     return sorted(tasks, key=lambda task: task["id"])

@@ -3,7 +3,6 @@
 import json
 from dataclasses import replace
 
-import httpx
 import pyarrow as pa
 import pytest
 
@@ -128,28 +127,14 @@ def test_a_fetch_notices_every_kind_of_change_and_exports_nothing_otherwise(
     assert len(Archive(url).exports()) == 6
 
 
-def test_the_local_server_archives_its_campaigns_and_keeps_no_second_copy(studio, url, monkeypatch):
+def test_the_local_server_archives_its_campaigns_and_keeps_no_snapshot(studio, url, monkeypatch):
     monkeypatch.setenv("TERCET_HOME", str(studio.home))
-    copies = studio.home / "server/export"
-    before = set(copies.iterdir())
-    assert before  # from publishing under another home
+    snapshots = studio.home / "server/media/export" / str(split_project(url)[1])
+    before = set(snapshots.iterdir())
     studio.annotators[0].label(studio.lead.tasks(url)[0])
     archive_campaigns(studio.server.url)
     assert Archive(url).record.annotations == 1
-    assert set(copies.iterdir()) == before
-
-
-def test_fetching_only_reads(studio, url, monkeypatch):
-    studio.annotators[0].label(studio.lead.tasks(url)[0])
-    methods, send = [], httpx.Client.send
-
-    def watched(client, request, **options):
-        methods.append(request.method)
-        return send(client, request, **options)
-
-    monkeypatch.setattr(httpx.Client, "send", watched)
-    assert len(labels(url)) == 1
-    assert set(methods) == {"GET"}
+    assert set(snapshots.iterdir()) == before
 
 
 def test_the_latest_review_wins_and_a_triple_is_queued_once(studio, url):
