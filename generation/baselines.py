@@ -5,25 +5,20 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
+from generation.nearest import nearest
 from generation.schema import REPLIES, beside
-
-_CELLS = 20_000_000  # similarities held at once
 
 
 def lookup(dialogues: pa.Table, examples: pa.Table) -> pa.Table:
     """The reply that followed the nearest turn of the whole training split."""
     turns, replies = _training_pairs(dialogues)
     words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, dtype=np.float32)
-    memory = words.fit_transform(turns).T.tocsr()
+    memory = csr_array(words.fit_transform(turns))
     queries = words.transform([context[-1] for context in examples["context"].to_pylist()])
-    size = max(1, _CELLS // len(turns))
-    nearest = [
-        (queries[start : start + size] @ memory).toarray().argmax(axis=1)
-        for start in range(0, len(examples), size)
-    ]
-    return beside(examples, REPLIES, [replies[i] for i in np.concatenate(nearest)])
+    return beside(examples, REPLIES, [replies[i] for i in nearest(csr_array(queries), memory)])
 
 
 def constant(dialogues: pa.Table, examples: pa.Table) -> pa.Table:
