@@ -107,7 +107,7 @@ class AdaptiveModel(nn.Module):
         history, _, future = self.read(context)
         _, w = self.relevance_of(context)
         decoders = [CachedDecoder(self.g_f, history), CachedDecoder(self.g_b, future)]
-        return Steps(decoders, lambda r, rows: self.dec(fuse(r[0], r[1], w[rows, None]))), w
+        return Steps(decoders, lambda r, rows: fuse(r[0], r[1], w[rows, None]), self.dec), w
 
 
 def fuse(r_h: Tensor, r_f: Tensor, w: Tensor) -> Tensor:

@@ -28,6 +28,9 @@ class GeneratorSettings(Checked):
     dropout: float = setting(0.1, "Dropout on embeddings and residual branches", low=0, high=0.9)
     max_history_tokens: int = setting(128, "Longer histories lose their oldest text", low=4)
     max_turn_tokens: int = setting(64, "Longer responses and futures lose their end", low=4)
+    shortlist: int = setting(
+        0, "Write only the training text's tokens and this many common ones; 0 for all", low=0
+    )
     evaluations: int = setting(10, "Validations per run; the best one's weights are kept", low=0)
     patience: int = setting(3, "Validations without a new best before stopping; 0 never", low=0)
     seed: int = setting(0, "Seed of new weights, the batches and dropout", low=0)

@@ -39,7 +39,7 @@ class Course:
     out: Path
 
     def train_from_history(self, target: str) -> None:
-        bart = pretrained_bart(self.settings)
+        bart = self._pretrained(self.settings)
         self._fit(FromHistory(bart, target), self._examples(bart), _TITLES[target])
         bart.save(self.out)
 
@@ -56,7 +56,7 @@ class Course:
     def train_ceiling(self, fusion: FusionSettings) -> None:
         """As G_F and then the baseline are trained, on examples from `ceilings.reveal`."""
         phases = {"alone": self.schedule} | self._phases(fusion)
-        self._continue(pretrained_bart(with_room(self.settings)), phases, "Ceiling")
+        self._continue(self._pretrained(with_room(self.settings)), phases, "Ceiling")
 
     def train_adaptive(
         self,
@@ -83,6 +83,10 @@ class Course:
     def schedule(self) -> Schedule:
         s = self.settings
         return Schedule(s.epochs, s.batch_size, s.learning_rate, s.seed, s.evaluations, s.patience)
+
+    def _pretrained(self, settings: GeneratorSettings) -> Bart:
+        turns = self.train["response"].to_pylist() + self.train["future"].to_pylist()
+        return pretrained_bart(settings, turns)
 
     def _phases(self, fusion: FusionSettings) -> dict[str, Schedule]:
         """The same for the adaptive model and its baseline, down to the batches."""

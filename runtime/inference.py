@@ -1,6 +1,9 @@
 """Readies a trained model for inference, in the fastest arithmetic that is allowed."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -26,15 +29,18 @@ class SensitiveLinear(nn.Linear):
 class Int8Linear(nn.Module):
     """Each token and each output has a scale of its own, so no token affects another."""
 
-    def __init__(self, linear: nn.Linear, limit: int) -> None:
+    def __init__(self, rounded: Tensor, scales: Tensor, bias: Tensor) -> None:
         super().__init__()
-        weight = linear.weight.detach()
-        self.scales = _scales(weight, limit).squeeze(1)
-        rounded = (weight / self.scales[:, None]).round_().to(torch.int8)
+        self.rounded, self.scales, self.bias = rounded, scales, bias
         self.packed = torch.ops.onednn.qlinear_prepack(rounded, None)
-        self.zeros = torch.zeros(len(weight), dtype=torch.long)
-        self.bias = torch.zeros(len(weight)) if linear.bias is None else linear.bias.detach()
+        self.zeros = torch.zeros(len(rounded), dtype=torch.long)
         self.middle = torch.tensor(128.5)  # the zero point, and a half so that the cast rounds
+
+    @classmethod
+    def of(cls, layer: nn.Linear, limit: int) -> "Int8Linear":
+        scales = _scales(layer.weight, limit)
+        bias = torch.zeros(len(scales)) if layer.bias is None else layer.bias.detach()
+        return cls((layer.weight / scales).round_().to(torch.int8), scales.squeeze(1), bias)
 
     def forward(self, x: Tensor) -> Tensor:
         rows = x.flatten(0, -2).float()
@@ -47,6 +53,13 @@ class Int8Linear(nn.Module):
         return torch.addcmul(self.bias, y, scales, out=y).unflatten(0, x.shape[:-1])
 
 
+def select_outputs(layer: Any, kept: Tensor) -> Callable[[Tensor], Tensor]:
+    """A linear layer, prepared or not, cut down to some of its outputs."""
+    if isinstance(layer, Int8Linear):
+        return Int8Linear(layer.rounded[kept], layer.scales[kept], layer.bias[kept])
+    return partial(nn.functional.linear, weight=layer.weight[kept], bias=layer.bias[kept])
+
+
 def _scales(rows: Tensor, limit: int) -> Tensor:
     return rows.abs().amax(-1, keepdim=True).clamp_min_(1e-8).div_(limit)
 
@@ -57,7 +70,7 @@ def _convert(module: nn.Module, hardware: Hardware) -> None:
         if not (isinstance(child, nn.Linear) and min(child.weight.shape) >= 256):
             _convert(child, hardware)
         elif hardware.int8_limit and not isinstance(child, SensitiveLinear):
-            setattr(module, name, Int8Linear(child, hardware.int8_limit))
+            setattr(module, name, Int8Linear.of(child, hardware.int8_limit))
         elif hardware.bf16:  # cast once, not at every step
             for key, value in list(child.named_parameters()):  # a tied table stays as it is
                 setattr(child, key, nn.Parameter(value.bfloat16(), requires_grad=False))

@@ -6,10 +6,20 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear
 
+from generation.bart.packing import Ids
 
-def summed_nll(output: nn.Linear, hidden: Tensor, targets: Tensor) -> Tensor:
-    """The negative log likelihood of `targets` [N] under `output(hidden)`, summed."""
-    return _OutputLoss.apply(hidden, output.weight, output.bias, targets)
+
+def summed_nll(output: nn.Linear, hidden: Tensor, targets: Tensor, among: Ids = ()) -> Tensor:
+    """The negative log likelihood of `targets` [N] under `output(hidden)`, summed.
+
+    Given `among`, the softmax runs over those tokens and the targets only.
+    """
+    weight: Tensor = output.weight
+    bias: Tensor = output.bias
+    if among:
+        tokens, places = torch.cat([targets, targets.new_tensor(among)]).unique(return_inverse=True)
+        weight, bias, targets = weight.index_select(0, tokens), bias[tokens], places[: len(targets)]
+    return _OutputLoss.apply(hidden, weight, bias, targets)
 
 
 class _OutputLoss(torch.autograd.Function):

@@ -1,6 +1,6 @@
 """Starts a generator from a transformers checkpoint of BART."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
@@ -29,7 +29,8 @@ _PARTS = {
 }
 
 
-def pretrained_bart(settings: GeneratorSettings) -> Bart:
+def pretrained_bart(settings: GeneratorSettings, texts: Sequence[str] = ()) -> Bart:
+    """`texts` are the turns that it will train on."""
     config = load_pretrained(AutoConfig, settings.model)
     if (config.model_type, getattr(config, "activation_function", "")) != ("bart", "gelu"):
         raise InputError(f"[generator] model {settings.model} is not a BART. Give one that is.")
@@ -52,7 +53,10 @@ def pretrained_bart(settings: GeneratorSettings) -> Bart:
     scale = config.d_model**0.5 if config.scale_embedding else 1.0
     shape = Shape(_stack(config, "encoder"), _stack(config, "decoder"), config.vocab_size, scale)
     weights = rename(stock.state_dict(), shape) | {"output.bias": stock.final_logits_bias[0]}
-    return Bart(shape, Vocabulary(tokenizer.backend_tokenizer, form), weights)
+    vocabulary = Vocabulary(tokenizer.backend_tokenizer, form)
+    if settings.shortlist:
+        vocabulary = vocabulary.shortlisted(texts, settings.shortlist)
+    return Bart(shape, vocabulary, weights)
 
 
 def rename(stock: Mapping[str, Tensor], shape: Shape) -> dict[str, Tensor]:

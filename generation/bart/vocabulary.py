@@ -1,7 +1,7 @@
 """Text to BART's tokens and back, with the limits on length."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from tokenizers import Tokenizer
 
@@ -16,6 +16,7 @@ class Format:
     never: list[int]  # special tokens that no reply contains
     max_history_tokens: int
     max_turn_tokens: int
+    shortlist: list[int] = field(default_factory=list)  # the tokens it writes; empty for all
 
 
 class Vocabulary:
@@ -37,6 +38,17 @@ class Vocabulary:
     def text(self, ids: Ids) -> str:
         """In the corpus's own spacing, on which the paper's BLEU depends."""
         return self.tokenizer.decode(list(ids)).strip()
+
+    def shortlisted(self, texts: Sequence[str], common: int) -> "Vocabulary":
+        """Keep the tokens of `texts`, and the first `common`: BART numbers them by frequency."""
+        form, size = self.form, self.tokenizer.get_vocab_size()
+        kept = {form.bos, form.eos, *range(min(common, size))}.union(*self._encode(texts))
+        return Vocabulary(self.tokenizer, replace(form, shortlist=sorted(kept)))
+
+    def spellings(self, history: Ids) -> set[int]:
+        """The tokens with which a reply can repeat any word of it, as first word or later."""
+        words = self.text(history).split()
+        return set(history).union(*self._encode([*words, " " + " ".join(words)]))
 
     def _encode(self, texts: Sequence[str]) -> list[list[int]]:
         encodings = self.tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)

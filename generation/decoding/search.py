@@ -23,7 +23,7 @@ def search(steps: Steps, settings: DecodingSettings, histories: Sequence[Ids]) -
     choice = (
         _Beam(len(histories), settings) if lanes(settings) > 1 else _Single(histories, settings)
     )
-    logits = steps.start(lanes(settings), settings.max_tokens)
+    logits = steps.start(histories, lanes(settings), settings.max_tokens)
     prefix = steps.rows.new_zeros(len(steps.rows), 1, 0)  # [B, K, tokens so far]
     running = torch.ones_like(steps.rows, dtype=torch.bool)
     while True:
@@ -32,7 +32,7 @@ def search(steps: Steps, settings: DecodingSettings, histories: Sequence[Ids]) -
         tokens, parents, ended = choice.choose(scores, prefix, steps, running)
         running &= ~ended
         if (left := int(running.sum())) == 0:
-            return choice.replies
+            return [steps.choices.tokens[reply].tolist() for reply in choice.replies]
         prefix = torch.cat([prefix.take_along_dim(parents[..., None], 1), tokens[..., None]], 2)
         if left <= 0.9 * len(running):  # dropping sequences copies the caches
             rows = running.nonzero()[:, 0]

@@ -9,14 +9,15 @@ from functools import partial
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from generation.bart.network import Bart
-from generation.bart.packing import BLOCKED, Grid, Packed, attend
+from generation.bart.packing import BLOCKED, Grid, Ids, Packed, attend
+from generation.decoding.choices import Choices
 from runtime.errors import InputError
 
-# Each decoder's hidden states [B, K, D], and which sequences those are [B] -> logits [B, K, V]
-Readout = Callable[[list[Tensor], Tensor], Tensor]
+# Each decoder's hidden states [B, K, D], and which sequences those are [B] -> [B, K, D]
+Mix = Callable[[list[Tensor], Tensor], Tensor]
 
 
 class CachedDecoder:
@@ -66,9 +67,8 @@ class CachedDecoder:
 class Steps:
     """What a search drives."""
 
-    def __init__(self, decoders: Sequence[CachedDecoder], readout: Readout) -> None:
-        self.decoders, self.readout = decoders, readout
-        self.form = decoders[0].bart.vocabulary.form
+    def __init__(self, decoders: Sequence[CachedDecoder], mix: Mix, output: nn.Module) -> None:
+        self.decoders, self.mix, self.output = decoders, mix, output
         mask = decoders[0].memory_mask
         self.rows = torch.arange(len(mask), device=mask.device)  # the sequences still running
         self.ancestry = mask.new_zeros(len(mask), 1, 0)  # [B, K, S]
@@ -76,21 +76,24 @@ class Steps:
 
     @classmethod
     def alone(cls, bart: Bart, memory: Packed) -> "Steps":
-        return cls([CachedDecoder(bart, memory)], lambda hidden, _: bart.output(hidden[0]))
+        return cls([CachedDecoder(bart, memory)], lambda hidden, _: hidden[0], bart.output)
 
-    def start(self, lanes: int, max_tokens: int) -> Tensor:
-        """Feed BART's two-token prefix. Returns the first token's logits, [B, 1, V]."""
+    def start(self, histories: Sequence[Ids], lanes: int, max_tokens: int) -> Tensor:
+        """Feed BART's two-token prefix. Returns the first token's logits, [B, 1, choices]."""
         for decoder in self.decoders:
             if max_tokens + 2 > (positions := decoder.bart.shape.decoder.positions):
                 raise InputError(f"Lower [decoding] max_tokens: the model allows {positions - 2}.")
             decoder.reserve(2 + lanes * max_tokens)
-        zeros = torch.zeros_like(self.rows)[:, None]
-        self._feed(zeros + self.form.start, zeros)
+        bart, zeros = self.decoders[0].bart, torch.zeros_like(self.rows)[:, None]
+        self.choices = Choices(bart, self.output, histories)
+        self.form = self.choices.form
+        self._feed(zeros + bart.vocabulary.form.start, zeros)
         return self.advance(zeros + self.form.bos, zeros)
 
-    def advance(self, tokens: Tensor, parents: Tensor) -> Tensor:
-        """Lane k of each sequence becomes lane `parents[k]` followed by `tokens[k]`."""
-        return self.readout(self._feed(tokens, parents), self.rows)
+    def advance(self, columns: Tensor, parents: Tensor) -> Tensor:
+        """Lane k of each sequence becomes lane `parents[k]` followed by `columns[k]`."""
+        hidden = self._feed(self.choices.tokens[columns], parents)
+        return self.choices.logits(self.mix(hidden, self.rows), self.rows)
 
     def keep(self, rows: Tensor) -> None:
         self.rows, self.ancestry = self.rows[rows], self.ancestry[rows]

@@ -9,6 +9,7 @@ from generation.decoding.search import best
 from generation.model import Context, fuse
 from generation.responder import Responder
 from generation.settings import DecodingSettings
+from runtime.inference import Int8Linear
 
 STRATEGIES = ["greedy", "beam", "sample"]
 
@@ -27,7 +28,7 @@ def uncached_logits(model, context, prefixes):
 def test_cached_fused_decoding_equals_uncached_while_beams_cross_and_rows_leave(model, context):
     torch.manual_seed(0)
     steps, _ = model.steps(context)
-    steps.start(lanes=3, max_tokens=6)
+    steps.start(context.history, lanes=3, max_tokens=6)
     rows = list(range(len(context.history)))
     lanes = [[[]] for _ in rows]
     for step in range(6):
@@ -96,3 +97,32 @@ def test_the_blockwise_search_finds_the_true_best_scores():
     scores = torch.randn(3, 2, 5003, generator=torch.Generator().manual_seed(0))
     scores[0, 0, -1] = 9  # in the part that fills no block
     torch.testing.assert_close(best(scores, 6), tuple(scores.topk(6)))
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_a_shortlist_is_the_same_as_forbidding_all_other_tokens(bart, context, cpu, strategy):
+    decoder = Decoder(cpu, DecodingSettings(strategy=strategy, max_tokens=8, no_repeat_ngram=2))
+    whole, bias = bart.vocabulary, bart.output.bias.data.clone()
+    bart.vocabulary = short = whole.shortlisted(["Good morning to you ."], 10)
+    together = decoder.reply(bart, context.history)
+    bart.vocabulary = whole
+    for history, reply in zip(context.history, together, strict=True):
+        allowed = [*short.form.shortlist, *short.spellings(history)]
+        bart.output.bias.data.fill_(-1e9)[allowed] = bias[allowed]
+        assert decoder.reply(bart, [history]) == [reply]
+
+
+@pytest.mark.parametrize("int8", [False, True])
+@pytest.mark.parametrize("name", ["Zbigniew", " Zbigniew"])
+def test_a_reply_can_repeat_a_name_that_is_not_on_the_shortlist(bart, cpu, name, int8):
+    words = bart.vocabulary = bart.vocabulary.shortlisted(["."], 5)
+    (tokens,) = words.turns([name])
+    assert not set(tokens) & set(words.form.shortlist)
+    bart.output.bias.data[tokens] += 100
+    if int8 and cpu.int8_limit:
+        bart.output = Int8Linear.of(bart.requires_grad_(False).output, cpu.int8_limit)
+    settings = DecodingSettings(strategy="greedy", max_tokens=len(set(tokens)), no_repeat_ngram=1)
+    histories = words.histories([["Zbigniew called"], ["ask Zbigniew"], ["ask"]])
+    *named, other = map(set, Decoder(cpu, settings).reply(bart, histories))
+    assert named == [set(tokens)] * 2
+    assert other != set(tokens)
