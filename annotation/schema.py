@@ -62,7 +62,13 @@ LABELS = pa.schema(
 )
 
 # LABELS with their text, and the dialogue and part that each belongs to.
-LABELLED = pa.schema([*LABELS, *[(name, pa.string()) for name in ("corpus", "group", "part")]])
+LABELLED = pa.schema(
+    [
+        *LABELS,
+        *[(name, pa.string()) for name in ("corpus", "group", "part")],
+        ("main", pa.bool_()),  # it is in the main corpus
+    ]
+)
 
 AUTO_LABELS = pa.schema(
     [

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from annotation.classifiers.answers import RELATED, answer_matrix, relations
 from annotation.classifiers.auto_labels import auto_label
 from annotation.classifiers.ensemble import Ensemble, calibrate, fit_ensemble
+from annotation.classifiers.parts import for_fitting
 from annotation.classifiers.scores import calibration_error, score_relations
 from annotation.classifiers.text import TextClassifier
 from annotation.classifiers.tree import Tree
@@ -72,7 +73,7 @@ def fit_labeller(
     paper_head: TextClassifier | None = None,
 ) -> tuple[Labeller, dict[str, Any]]:
     """Fit on `fit`, and compare all classifiers on `score`. Tied relations take no part."""
-    fit, score = (table.filter(pc.field("relation").is_valid()) for table in (fit, score))
+    fit, score = for_fitting(fit), score.filter(pc.field("relation").is_valid())
     fitting = text.predict(fit, "Fitting the ensemble"), answer_matrix(fit)[:, RELATED]
     ensemble = fit_ensemble(tree, *fitting)
 

@@ -13,6 +13,7 @@ from runtime.errors import InputError
 
 _BOUNDS = {"train": 0.70, "fit": 0.85, "score": 1.0}
 _FEWEST = {"train": 20, "fit": 3, "score": 3}
+_FEWEST_TO_FIT_ALONE = 25  # unrelated pairs
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,8 @@ def match_labels(labels: pa.Table, triples: pa.Table, extra: pa.Table | None = N
     for table in [triples] if extra is None else [triples, extra]:
         rows = table.filter(pc.is_in(table["triple_id"], labels["triple_id"])).to_pylist()
         for row in rows:
-            row["held_out"] = table is triples and row["split"] != "train"
+            row["main"] = table is triples
+            row["held_out"] = row["main"] and row["split"] != "train"
             found[row["triple_id"]] = min(
                 found.get(row["triple_id"], row), row, key=lambda r: (r["held_out"], r["group"])
             )
@@ -62,7 +64,7 @@ def match_labels(labels: pa.Table, triples: pa.Table, extra: pa.Table | None = N
             unmatched.append(label["triple_id"])
         else:
             row = label | {name: place[name] for name in (*TURNS, "corpus", "group", "held_out")}
-            matched.append(row | {"part": _part(row)})
+            matched.append(row | {"part": _part(row), "main": place.get("main", False)})
     if not matched:
         raise InputError(
             f"None of the {len(labels):,} labelled triples is in the corpus or the extra corpus. "
@@ -73,6 +75,13 @@ def match_labels(labels: pa.Table, triples: pa.Table, extra: pa.Table | None = N
     result = Matched(parts | {"all": table}, unmatched)
     _check_enough(result)
     return result
+
+
+def for_fitting(fit: pa.Table) -> pa.Table:
+    """The main corpus's labels if there are enough, since its shares are the ones to match."""
+    fit = fit.filter(pc.field("relation").is_valid())
+    main = fit.filter(pc.field("main"))
+    return main if (answer_matrix(main)[:, RELATED] == 0).sum() >= _FEWEST_TO_FIT_ALONE else fit
 
 
 def _part(row: dict) -> str:

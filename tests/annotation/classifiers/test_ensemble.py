@@ -9,7 +9,7 @@ from sklearn.metrics import f1_score
 from annotation.classifiers.answers import RELATED, relations
 from annotation.classifiers.auto_labels import auto_label
 from annotation.classifiers.ensemble import Ensemble, calibrate, fit_ensemble
-from annotation.classifiers.parts import match_labels, part_of
+from annotation.classifiers.parts import for_fitting, match_labels, part_of
 from annotation.classifiers.scores import calibration_error, describe_curve, macro_f1
 from annotation.classifiers.settings import TreeSettings
 from annotation.classifiers.tree import train_tree
@@ -96,6 +96,14 @@ def test_held_out_triples_of_the_main_corpus_only_score_but_the_extra_corpus_is_
     corpus = triples(400, lambda n: "test" if n < 100 else "train")
     assert {parts(labels(400), corpus)[f"t{n}"] for n in range(100)} == {"score"}
     assert parts(labels(400), triples(0), corpus) == parts(labels(400), triples(400))
+
+
+@pytest.mark.parametrize(("main", "alone"), [(100, False), (600, True)])
+def test_the_main_corpus_fits_the_ensemble_alone_once_it_has_enough_labels(main, alone):
+    fit = match_labels(labels(900), triples(main), triples(900).slice(main)).parts["fit"]
+    own = [triple for triple in fit["triple_id"].to_pylist() if int(triple[1:]) < main]
+    assert 0 < len(own) < len(fit)
+    assert len(for_fitting(fit)) == len(own if alone else fit)
 
 
 def test_a_triple_chosen_on_purpose_never_fits_or_scores():
