@@ -1,30 +1,21 @@
 """How soon the review order reaches labels that were flipped on purpose.
 
-python -m benchmarks.review --corpus DAILYDIALOG --extra-corpus WOW --model NAME --epochs 2
+python -m benchmarks.review --corpus DAILYDIALOG --extra-corpus WOW --work FOLDER
 """
 
-import argparse
 import random
 import time
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pyarrow as pa
 
 from annotation.classifiers.folds import out_of_fold
-from annotation.classifiers.parts import match_labels
-from annotation.classifiers.settings import ClassifierSettings, LabellingSettings
-from annotation.corpora.reading import read_dialogues
-from annotation.corpora.triples import extract_triples
-from annotation.labels.files import label_files
-from annotation.labels.reading import read_labels
-from annotation.labels.resolving import relation_of, resolve_labels
+from annotation.classifiers.settings import LabellingSettings
+from annotation.labels.resolving import relation_of
 from annotation.review import review_order
 from annotation.schema import PAIRS
-from pipeline.choices import corpus_path, labels_path
-from pipeline.profiles import PROFILES
-from runtime.hardware import choose_hardware
+from benchmarks.labelled import parser_for, prepare_study
 
 FLIPPED, REVIEWED = 0.05, 0.15
 
@@ -42,33 +33,25 @@ def flip(labels: pa.Table, seed: int) -> tuple[pa.Table, set[str]]:
 
 
 def main() -> None:
-    settings = ClassifierSettings(**PROFILES["cpu"].settings["classifier"])
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--corpus", default="dailydialog")
-    parser.add_argument("--extra-corpus")
-    parser.add_argument("--labels", default="starter")
-    parser.add_argument("--model", default=settings.model)
-    parser.add_argument("--epochs", type=float, default=settings.epochs)
+    parser = parser_for(__doc__)
     parser.add_argument("--folds", type=int, default=LabellingSettings().folds)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
 
-    corpora = filter(None, (arguments.corpus, arguments.extra_corpus))
-    triples = [extract_triples(read_dialogues(corpus_path(corpus))) for corpus in corpora]
-    labels = resolve_labels(read_labels(label_files(labels_path(arguments.labels))).annotations)
-    noisy, flipped = flip(match_labels(labels, *triples).parts["all"], arguments.seed)
+    study = prepare_study(arguments)
+    noisy, flipped = flip(study.parts["all"], arguments.seed)
 
     started = time.monotonic()
     with TemporaryDirectory() as work:
         predictions = out_of_fold(
             noisy,
-            replace(settings, model=arguments.model, epochs=arguments.epochs),
+            study.settings,
             LabellingSettings(folds=arguments.folds),
-            choose_hardware(),
+            study.hardware,
             Path(work),
         )
     first = round(REVIEWED * len(noisy))
-    print(f"{arguments.model}, {arguments.epochs:g} epochs, {arguments.folds} folds, ", end="")
+    print(f"{arguments.epochs:g} epochs, {arguments.folds} folds, ", end="")
     print(f"seed {arguments.seed}: {time.monotonic() - started:.0f} s")
     print(f"{len(flipped):,} of {len(noisy):,} triples flipped. Found in the first {first:,}:")
     # A flip leaves the labeller's attributes as they were, which gives it away; a real

@@ -7,6 +7,7 @@ from pipeline.tasks.classifiers import (
     CrossValidate,
     FitEnsemble,
     PredictAnswers,
+    PretrainClassifier,
     TrainDecisionTree,
     TrainTextClassifier,
 )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-DISTILROBERTA = "distilbert/distilroberta-base@fb53ab8802853c8e4fbdbcd0529f21fc6f459b2b"
+MINILM = "sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 
 
 @dataclass(frozen=True)
@@ -25,12 +25,8 @@ PROFILES = {
         {
             "labelling": _LABELLING,
             "decoding": _DECODING,
-            "classifier": {
-                "model": DISTILROBERTA,
-                "epochs": 2.0,
-                "batch_size": 16,
-                "learning_rate": 5e-5,
-            },
+            "pretraining": {"pairs": 2000, "learning_rate": 1e-4},
+            "classifier": {"model": MINILM, "epochs": 3.0, "batch_size": 16, "learning_rate": 1e-4},
             "examples": {"train_triples": 480, "validation_triples": 32},
             "generator": {"epochs": 1.0, "batch_size": 16, "learning_rate": 1e-4, "evaluations": 1},
             "fusion": {"epochs": 0.3, "joint_epochs": 0.0},
@@ -43,7 +39,8 @@ PROFILES = {
         {
             "labelling": _LABELLING,
             "decoding": _DECODING | {"length_penalty": 2.0, "int8": True},
-            "classifier": {"model": DISTILROBERTA, "epochs": 2.0, "learning_rate": 5e-5},
+            "pretraining": {"learning_rate": 1.5e-4},
+            "classifier": {"model": MINILM, "epochs": 2.0, "learning_rate": 1e-4},
             "examples": {"train_triples": 3200, "validation_triples": 192},
             "generator": {"epochs": 1.0, "learning_rate": 1e-4, "evaluations": 2},
             "fusion": {"epochs": 0.5, "joint_epochs": 0.0},

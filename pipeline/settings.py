@@ -11,7 +11,12 @@ import luigi.retcodes
 from luigi.configuration import get_config
 from luigi.task_register import Register
 
-from annotation.classifiers.settings import ClassifierSettings, LabellingSettings, TreeSettings
+from annotation.classifiers.settings import (
+    ClassifierSettings,
+    LabellingSettings,
+    PretrainingSettings,
+    TreeSettings,
+)
 from annotation.studio.settings import (
     PublishSettings,
     RestoreSettings,
@@ -30,6 +35,7 @@ from runtime.errors import InputError
 from runtime.settings import Checked, HardwareSettings
 
 SECTIONS: dict[str, type[Checked]] = {
+    "pretraining": PretrainingSettings,
     "classifier": ClassifierSettings,
     "tree": TreeSettings,
     "labelling": LabellingSettings,

@@ -88,7 +88,7 @@ class Stage(Command):
         """The settings that the result depends on. A model's folder counts by its content."""
         return {
             f"{kind.__name__.removesuffix('Settings').lower()}.{name}": (
-                self._model_identity(value) if name == "model" else value
+                self.model_identity(value) if name == "model" else value
             )
             for kind in self.uses
             for name, value in asdict(self.invocation.settings(kind)).items()
@@ -193,7 +193,7 @@ class Stage(Command):
         shutil.rmtree(work)
         return entry
 
-    def _model_identity(self, model: str) -> str:
+    def model_identity(self, model: str) -> str:
         if not (folder := Path(model)).is_dir():
             return model
         digests = self.invocation.store.digests

@@ -18,6 +18,7 @@ class PairHead:
     """Four yes/no answers about two turns. R-F of one triple is H-R of the next."""
 
     outputs = len(QUESTIONS)
+    reads_marks = True
 
     def inputs(self, triples: pa.Table) -> tuple[list[Turns], np.ndarray]:
         """The distinct inputs, and which of them stands at each place."""
@@ -34,6 +35,7 @@ class TripleHead(PairHead):
     """A softmax over relations 1 to 3, and the six attributes that the tree needs."""
 
     outputs = 3 + len(ATTRIBUTES)
+    reads_marks = False
 
     def inputs(self, triples: pa.Table) -> tuple[list[Turns], np.ndarray]:
         return _distinct(_turns(triples))

@@ -8,14 +8,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from annotation.classifiers.echoes import Echoes
 from runtime.spacing import ordinary_spacing
 
-Tokens = tuple[np.ndarray, np.ndarray]  # token ids, segment ids
+Tokens = np.ndarray  # [tokens, 3]: id, segment and mark
 
 
 class Encoder:
     def __init__(self, tokenizer: Any, config: Any, max_turn_tokens: int) -> None:
         self.tokenizer, self.max_turn_tokens = tokenizer, max_turn_tokens
+        self.echoes = Echoes(tokenizer)
         self.has_segments = getattr(config, "type_vocab_size", 2) > 1 and (
             "token_type_ids" in tokenizer.model_input_names or config.model_type == "xlnet"
         )
@@ -50,14 +52,15 @@ class Encoder:
         return [self._join([ids[turn] for turn in turns]) for turns in inputs]
 
     def pad(self, batch: Sequence[Tokens], device: torch.device) -> dict[str, Tensor]:
-        width = max(len(ids) for ids, _ in batch)
-        padded = np.zeros((3, len(batch), width), dtype=np.int64)
+        width = max(map(len, batch))
+        padded = np.zeros((4, len(batch), width), dtype=np.int64)
         padded[0] = self.tokenizer.pad_token_id
-        for row, (ids, segments) in enumerate(batch):
-            at = slice(width - len(ids), None) if self.pads_left else slice(len(ids))
-            padded[0, row, at], padded[1, row, at], padded[2, row, at] = ids, 1, segments
-        names = ["input_ids", "attention_mask", "token_type_ids"][: 2 + self.has_segments]
-        return dict(zip(names, torch.from_numpy(padded).to(device), strict=False))
+        for row, tokens in enumerate(batch):
+            at = slice(width - len(tokens), None) if self.pads_left else slice(len(tokens))
+            padded[:3, row, at], padded[3, row, at] = tokens.T, 1
+        ids, segments, marks, mask = torch.from_numpy(padded).to(device)
+        inputs = {"input_ids": ids, "marks": marks, "attention_mask": mask}
+        return inputs | {"token_type_ids": segments} if self.has_segments else inputs
 
     def _shorten(self, ids: list[int]) -> list[int]:
         """A turn takes up the last one at its start, and sets up the next at its end."""
@@ -68,10 +71,13 @@ class Encoder:
         second = (
             turns[1] if len(turns) == 2 else [*turns[1], self.tokenizer.sep_token_id, *turns[2]]
         )
+        marked = self.echoes.marks(turns[0], second)
         ids: list[Any] = []
         segments: list[int] = []
+        marks: list[int] = []
         for text, token, segment in self.frame:
             piece = [token] if text is None else (turns[0], second)[text]
             ids += piece
             segments += [segment] * len(piece)
-        return np.array(ids, dtype=np.int32), np.array(segments, dtype=np.int8)
+            marks += [0] if text is None else marked[text]
+        return np.array([ids, segments, marks], dtype=np.int32).T

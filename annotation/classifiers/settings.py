@@ -21,6 +21,17 @@ class ClassifierSettings(Checked):
 
 
 @dataclass(frozen=True)
+class PretrainingSettings(Checked):
+    """The pair classifier's first stage, which needs no labels."""
+
+    pairs: int = setting(96_000, "Most pairs of turns to learn from, half of them adjacent", low=0)
+    batch_size: int = setting(32, "Pairs per step", low=1)
+    learning_rate: float = setting(3e-5, "Peak learning rate", low=0)
+    max_turn_tokens: int = setting(24, "Tokens kept of a turn: its start and its end", low=4)
+    seed: int = setting(0, "Seed of the pairs, the new weights and dropout", low=0)
+
+
+@dataclass(frozen=True)
 class TreeSettings(Checked):
     """The decision tree over the six attributes."""
 

@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import torch
-from torch import Tensor
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
 from annotation.classifiers.answers import answer_matrix
+from annotation.classifiers.echoes import MARKS
 from annotation.classifiers.first_token import skip_unread_positions
-from annotation.classifiers.heads import HEADS
+from annotation.classifiers.heads import HEADS, Turns
 from annotation.classifiers.inputs import Encoder, Tokens
 from annotation.classifiers.settings import ClassifierSettings
 from runtime.batches import map_batches
@@ -22,48 +24,82 @@ from runtime.objective import Objective
 from runtime.pretrained import load_pretrained
 from runtime.stored import read_versioned, write_versioned
 
-_FILE = "classifier.json"
+_FILE, _MARKS = "classifier.json", "marks.safetensors"
 
 
 class TextClassifier(Objective):
-    def __init__(self, model: Any, tokenizer: Any, head: str, max_turn_tokens: int) -> None:
+    def __init__(self, source: str, head: str, max_turn_tokens: int) -> None:
+        """`source` is an encoder's name or folder, or the folder of a saved classifier."""
         super().__init__()
-        self.model, self.head = model, HEADS[head]
+        self.head = HEADS[head]
+        config = load_pretrained(AutoConfig, source, num_labels=self.head.outputs)
+        config.attention_probs_dropout_prob = 0.0  # slow on a processor
+        self.model = model = load_pretrained(
+            AutoModelForSequenceClassification,
+            source,
+            config=config,
+            ignore_mismatched_sizes=True,
+            dtype=torch.float32,
+        )
+        tokenizer = load_pretrained(AutoTokenizer, source)
         self.encoder = Encoder(tokenizer, model.config, max_turn_tokens)
         self.description = {"head": head, "max_turn_tokens": max_turn_tokens}
         skip_unread_positions(model)
 
+        words = model.get_input_embeddings().weight
+        self.marks = nn.Parameter(words.new_zeros(MARKS, words.shape[1]), self.head.reads_marks)
+        if (saved := Path(source) / _MARKS).exists():
+            self.marks.data = load_file(saved)["marks"]
+        elif self.head.reads_marks:
+            self.marks.data[2:] = torch.randn(words.shape[1]) * words.std().item() / 2
+
     @classmethod
     def pretrained(cls, settings: ClassifierSettings) -> "TextClassifier":
         torch.manual_seed(settings.seed)
-        model = load_pretrained(
-            AutoModelForSequenceClassification,
-            settings.model,
-            num_labels=HEADS[settings.head].outputs,
-            ignore_mismatched_sizes=True,
-            dtype=torch.float32,
-        )
-        tokenizer = load_pretrained(AutoTokenizer, settings.model)
-        return cls(model, tokenizer, settings.head, settings.max_turn_tokens)
+        return cls(settings.model, settings.head, settings.max_turn_tokens)
 
     @classmethod
     def load(cls, folder: Path) -> "TextClassifier":
-        description = read_versioned(folder / _FILE)
-        model = load_pretrained(AutoModelForSequenceClassification, str(folder))
-        return cls(model, load_pretrained(AutoTokenizer, str(folder)), **description)
+        return cls(str(folder), **read_versioned(folder / _FILE))
 
     def save(self, folder: Path) -> None:
         self.model.save_pretrained(folder)
         self.encoder.save(folder)
+        save_file({"marks": self.marks.data}, folder / _MARKS)
         write_versioned(folder / _FILE, self.description)
 
     def logits(self, batch: Sequence[Tokens]) -> Tensor:
-        return self.model(**self.encoder.pad(batch, self.model.device)).logits.float()
+        inputs = self.encoder.pad(batch, self.model.device)
+        words = self.model.get_input_embeddings()(inputs.pop("input_ids"))
+        marked = words + nn.functional.embedding(inputs.pop("marks"), self.marks)
+        return self.model(inputs_embeds=marked, **inputs).logits.float()
+
+    def rate_factor(self, name: str) -> float:
+        """The marks and the head start from nothing."""
+        return 1.0 if name.startswith(f"model.{self.model.base_model_prefix}.") else 5.0
 
     def forward(self, share: list[Any], batch: list[Any]) -> Tensor:
         tokens, targets = zip(*share, strict=True)
         logits = self.logits(tokens)
         return self.head.loss(logits, logits.new_tensor(targets)) / len(batch)
+
+    def learn(
+        self,
+        texts: Sequence[Turns],
+        targets: list[list[float]],
+        settings: ClassifierSettings,
+        hardware: Hardware,
+        work: Path,
+        title: str,
+    ) -> None:
+        from runtime.training import Schedule, train
+
+        # A few thousand labels touch few words, and the table is half of the optimiser's work.
+        self.model.get_input_embeddings().requires_grad_(False)
+        tokens = self.encoder.encode(texts)
+        examples, lengths = list(zip(tokens, targets, strict=True)), list(map(len, tokens))
+        plan = Schedule(settings.epochs, settings.batch_size, settings.learning_rate, settings.seed)
+        train(self, examples, plan, hardware, work, title, lengths=lengths)
 
     def for_inference(self, hardware: Hardware, int8: bool) -> "TextClassifier":
         self.hardware, self.int8 = prepare(self, hardware, int8), int8
@@ -79,7 +115,7 @@ class TextClassifier(Objective):
             chances = map_batches(
                 lambda batch: self.head.chances(self.logits(batch)).tolist(),
                 tokens,
-                [len(ids) for ids, _ in tokens],
+                list(map(len, tokens)),
                 most_items=1024,
                 most_tokens=self.hardware.batch_tokens,
                 title=title,
@@ -96,21 +132,12 @@ def train_text_classifier(
     title: str = "Training the text classifier",
 ) -> TextClassifier:
     """Targets are the shares of yes votes, so a disputed answer teaches doubt."""
-    from runtime.training import Schedule, train
-
     classifier = TextClassifier.pretrained(settings)
-    # A few thousand labels touch few words, and the table is half of the optimiser's work.
-    classifier.model.get_input_embeddings().requires_grad_(False)
     texts, places = classifier.head.inputs(labelled)
     shares = answer_matrix(labelled, "_share").reshape(len(places), -1)
     sums, counts = np.zeros((2, len(texts), shares.shape[1]))
     np.add.at(sums, places, np.nan_to_num(shares))
     np.add.at(counts, places, ~np.isnan(shares))
     targets = np.divide(sums, counts, out=np.full_like(sums, np.nan), where=counts > 0)
-
-    tokens = classifier.encoder.encode(texts)
-    examples = list(zip(tokens, targets.tolist(), strict=True))
-    schedule = Schedule(settings.epochs, settings.batch_size, settings.learning_rate, settings.seed)
-    lengths = [len(ids) for ids, _ in tokens]
-    train(classifier, examples, schedule, hardware, work, title, lengths=lengths)
+    classifier.learn(texts, targets.tolist(), settings, hardware, work, title)
     return classifier

@@ -6,7 +6,6 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from annotation.classifiers.settings import LabellingSettings
 from annotation.classifiers.text import TextClassifier
 from benchmarks.speed.bench import padded
-from benchmarks.speed.stock_model import PAD
 from runtime.spacing import ordinary_spacing
 
 TARGETS = [1.0, 0.0, 0.0, 1.0]
@@ -50,7 +49,7 @@ def _batches(bench):
     classifier = TextClassifier.load(bench.artifacts / "classifier")
     pairs, _ = classifier.head.inputs(bench.table("labelled/train"))
     examples = [(tokens, TARGETS) for tokens in classifier.encoder.encode(pairs)]
-    return classifier, bench.batches(examples, lambda example: len(example[0][0]), 3)
+    return classifier, bench.batches(examples, lambda example: len(example[0]), 3)
 
 
 def our_training(bench):
@@ -62,10 +61,11 @@ def our_training(bench):
 def stock_training(bench):
     model = AutoModelForSequenceClassification.from_pretrained(bench.artifacts / "classifier")
     model.get_input_embeddings().requires_grad_(False)  # as in the product
+    pad = model.config.pad_token_id
 
     def collate(examples):
-        ids = padded([tokens[0].tolist() for tokens, _ in examples], PAD)
+        ids = padded([tokens[:, 0].tolist() for tokens, _ in examples], pad)
         labels = torch.tensor([targets for _, targets in examples])
-        return {"input_ids": ids, "attention_mask": ids != PAD, "labels": labels}
+        return {"input_ids": ids, "attention_mask": ids != pad, "labels": labels}
 
     return bench.time_trainer(model, _batches(bench)[1], collate)

@@ -1,37 +1,87 @@
 """The two classifiers, their ensemble, and the labels that it gives the whole corpus."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import luigi
 
-from annotation.classifiers.settings import ClassifierSettings, LabellingSettings, TreeSettings
+from annotation.classifiers.settings import (
+    ClassifierSettings,
+    LabellingSettings,
+    PretrainingSettings,
+    TreeSettings,
+)
 from pipeline.stage import Input, Job, Stage
 from pipeline.tasks.corpora import ExtractTriples
 from pipeline.tasks.labels import MatchLabels, ResolveLabels
 from runtime.stored import write_json
 
 
-class TrainTextClassifier(Stage):
+class PretrainClassifier(Stage):
+    """The encoder learns which turn follows which. It reads no labels."""
+
+    folder = "pretrained_classifier"
+    uses = (PretrainingSettings,)
+    runs_model = trains = True
+    priority = 1
+
+    @property
+    def model(self) -> str:
+        return self.invocation.settings(ClassifierSettings).model
+
+    def key_settings(self) -> dict[str, Any]:
+        return super().key_settings() | {"classifier.model": self.model_identity(self.model)}
+
+    def inputs(self) -> dict[str, Input]:
+        return {"dialogues": self.use(ExtractTriples) / "dialogues.parquet"}
+
+    def build(self, job: Job) -> None:
+        from annotation.classifiers.pretraining import pretrain
+
+        settings = self.invocation.settings(PretrainingSettings)
+        dialogues = job.table("dialogues")
+        pretrain(dialogues, self.model, settings, self.hardware(), job.work).save(job.out)
+
+
+class Learns(Stage):
+    """A stage that trains a text classifier on labels. Only the pair head is pretrained."""
+
+    uses: ClassVar[tuple[type, ...]] = (ClassifierSettings,)
+    runs_model = trains = True
+    priority = 1
+
+    @property
+    def head(self) -> str:
+        return self.invocation.settings(ClassifierSettings).head
+
+    def inputs(self) -> dict[str, Input]:
+        return {"start": Input(self.use(PretrainClassifier))} if self.head == "pair" else {}
+
+    def course(self, job: Job) -> ClassifierSettings:
+        settings = self.invocation.settings(ClassifierSettings)
+        return replace(settings, head=self.head, model=str(job.inputs.get("start", settings.model)))
+
+
+class TrainTextClassifier(Learns):
     """The encoder that reads the turns."""
 
     paper_head = luigi.BoolParameter(description="Train the comparison with the paper's head")
-    uses = (ClassifierSettings,)
-    runs_model = trains = True
-    priority = 1
+
+    @property
+    def head(self) -> str:
+        return "triple" if self.paper_head else super().head
 
     @property
     def folder(self) -> str:
         return "paper_head" if self.paper_head else "classifier"
 
     def inputs(self) -> dict[str, Input]:
-        return {"train": self.use(MatchLabels) / "train.parquet"}
+        return super().inputs() | {"train": self.use(MatchLabels) / "train.parquet"}
 
     def build(self, job: Job) -> None:
         from annotation.classifiers.text import train_text_classifier
 
-        settings = self.invocation.settings(ClassifierSettings)
-        settings = replace(settings, head="triple") if self.paper_head else settings
+        settings = self.course(job)
         train_text_classifier(job.table("train"), settings, self.hardware(), job.work).save(job.out)
 
 
@@ -145,28 +195,25 @@ class AutoLabel(Stage):
         job.write("labels.parquet", labels)
 
 
-class CrossValidate(Predicts):
+class CrossValidate(Learns, Predicts):
     """For each labelled triple, the answers of a classifier that never saw its dialogue."""
 
     folder = "cross_validation"
-    uses = (ClassifierSettings,)
-    trains = True
 
     def key_settings(self) -> dict[str, Any]:
         folds = self.invocation.settings(LabellingSettings).folds
         return super().key_settings() | {"labelling.folds": folds}
 
     def inputs(self) -> dict[str, Input]:
-        return {"labelled": self.use(MatchLabels) / "all.parquet"}
+        return super().inputs() | {"labelled": self.use(MatchLabels) / "all.parquet"}
 
     def build(self, job: Job) -> None:
         from annotation.classifiers.folds import out_of_fold
 
-        settings = self.invocation.settings
         answers = out_of_fold(
             job.table("labelled"),
-            settings(ClassifierSettings),
-            settings(LabellingSettings),
+            self.course(job),
+            self.invocation.settings(LabellingSettings),
             self.hardware(),
             job.work,
         )

@@ -4,19 +4,18 @@ import luigi
 
 from annotation.classifiers.settings import ClassifierSettings, TreeSettings
 from pipeline.stage import Input, Job, Stage
-from pipeline.tasks.classifiers import FitEnsemble, Predicts
+from pipeline.tasks.classifiers import FitEnsemble, Learns, Predicts
 from pipeline.tasks.labels import MatchLabels
 from runtime.stored import write_json
 
 _PARTS = ("train", "fit", "score")
 
 
-class CurvePoint(Predicts):
+class CurvePoint(Learns, Predicts):
     """The scores of an ensemble that is trained on part of the training labels."""
 
     percent = luigi.IntParameter(default=50)
     uses = (ClassifierSettings, TreeSettings)
-    trains = True
 
     @property
     def folder(self) -> str:
@@ -26,13 +25,15 @@ class CurvePoint(Predicts):
         return super().key_settings() | {"percent": self.percent}
 
     def inputs(self) -> dict[str, Input]:
-        return {part: self.use(MatchLabels) / f"{part}.parquet" for part in _PARTS}
+        return super().inputs() | {
+            part: self.use(MatchLabels) / f"{part}.parquet" for part in _PARTS
+        }
 
     def build(self, job: Job) -> None:
         from annotation.classifiers.curve import curve_point
 
-        parts, settings = {part: job.table(part) for part in _PARTS}, self.invocation.settings
-        members = settings(ClassifierSettings), settings(TreeSettings)
+        parts = {part: job.table(part) for part in _PARTS}
+        members = self.course(job), self.invocation.settings(TreeSettings)
         scores = curve_point(parts, self.percent, *members, self.int8, self.hardware(), job.work)
         write_json(job.out / "scores.json", scores)
 

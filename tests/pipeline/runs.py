@@ -21,7 +21,7 @@ LUIGI = [str(Path(sys.executable).with_name("luigi")), "--module", "pipeline"]
 LABEL_FREE = {
     *("TrainForward", "TrainFuture", "TrainBackward", "TrainBaseline"),
     *("SimulateContext", "SimulateContext[test]", "ExtractTriples", "SelectTriples"),
-    *("Generate[bart]", "Generate[lookup]", "Generate[constant]"),
+    *("PretrainClassifier", "Generate[bart]", "Generate[lookup]", "Generate[constant]"),
 }
 
 
@@ -35,6 +35,7 @@ def two_processes():
 
 def tiny_settings(bart, encoder):
     return {
+        "pretraining": {"pairs": 64},
         "classifier": {"model": encoder, "epochs": 0.3, "learning_rate": 0.003},
         "generator": {"model": bart, "learning_rate": 0.003, "batch_size": 8},
         "fusion": {"learning_rate": 0.001},

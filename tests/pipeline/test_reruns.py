@@ -66,7 +66,7 @@ def test_forcing_a_stage_builds_it_alone(run):
 
 def test_a_failed_task_exits_non_zero_and_says_why(run):
     failed = run("FullRun", "--classifier-model", "no/such-model", ok=False)
-    assert failed.having("failed") == {"TrainTextClassifier"}
+    assert failed.having("failed") == {"PretrainClassifier"}
     assert "no/such-model cannot be loaded" in failed.output
 
 

@@ -5,6 +5,7 @@ import torch
 from transformers import AutoModelForSequenceClassification
 
 from annotation.classifiers.answers import RELATED
+from annotation.classifiers.echoes import Echoes
 from annotation.classifiers.settings import ClassifierSettings
 from annotation.classifiers.text import TextClassifier, train_text_classifier
 from annotation.schema import ANSWERS, TURNS
@@ -33,6 +34,7 @@ def test_a_prediction_does_not_depend_on_padding(encoder):
 @torch.no_grad()
 def test_the_logits_are_those_of_the_stock_tokenizer_and_model(encoder, tmp_path):
     classifier = TextClassifier.pretrained(ClassifierSettings(encoder)).eval()
+    classifier.marks.zero_()
     classifier.save(tmp_path)
     stock = AutoModelForSequenceClassification.from_pretrained(tmp_path).eval()
     xlnet = stock.config.model_type == "xlnet"
@@ -45,6 +47,17 @@ def test_the_logits_are_those_of_the_stock_tokenizer_and_model(encoder, tmp_path
     assert (inputs["attention_mask"][0, 0] == 0) == xlnet  # it pads on the left
     ours = classifier.logits(classifier.encoder.encode(PAIRS))
     torch.testing.assert_close(ours, stock(**inputs).logits, atol=1e-5, rtol=1e-4)
+
+
+def test_a_content_word_that_both_turns_use_is_marked_in_both():
+    words = ["Ġthe", "Ġferry", "Ferry", "Ġleaves", "Ġleaving", "?", "Ġnine"]
+
+    class Tokenizer(list):
+        def convert_ids_to_tokens(self, ids):
+            return [self[i] for i in ids]
+
+    marks = Echoes(Tokenizer(words)).marks([0, 1, 3, 5], [2, 4, 0, 6, 5])
+    assert marks == ([0, 2, 2, 0], [3, 3, 1, 1, 1])
 
 
 @pytest.mark.parametrize("head", ["pair", "triple"])
