@@ -2,7 +2,6 @@
 
 import pytest
 import torch
-from torch.nn.functional import cross_entropy
 from transformers import BartForConditionalGeneration
 
 from generation.bart.network import Bart
@@ -78,22 +77,20 @@ def test_a_model_that_is_not_bart_or_not_there_is_refused(tiny_roberta, tmp_path
         pretrained_bart(GeneratorSettings(model=str(tmp_path)))
 
 
-def test_a_shortlist_narrows_the_training_loss_and_not_the_validation_loss(bart, context, tmp_path):
+def test_a_shortlist_estimates_the_training_loss_and_leaves_validation_exact(
+    bart, context, tmp_path
+):
     hidden = bart.decode(bart.encode(context.history), context.response)
     whole = bart.nll(hidden, context.response)
-    bart.vocabulary = bart.vocabulary.shortlisted(["Nearly six ."], 20)
+    (expected,) = torch.autograd.grad(whole, hidden.values)
+    bart.vocabulary = bart.vocabulary.shortlisted(["Nearly six ."], 400)
     bart.save(tmp_path)
     bart = Bart.load(tmp_path).eval()
     assert bart.nll(hidden, context.response) == whole
 
-    targets = bart.targets(context.response)
-    others = torch.full((bart.shape.tokens,), -torch.inf)
-    others[[*bart.vocabulary.form.shortlist, *targets.tolist()]] = 0
-    expected = cross_entropy(bart.output(hidden.values) + others, targets, reduction="sum")
-    loss = bart.train().nll(hidden, context.response)
-    assert loss < whole
-    torch.testing.assert_close(loss, expected)
-    inputs = [hidden.values, bart.embeddings, bart.output.bias]
-    torch.testing.assert_close(
-        *(torch.autograd.grad(each, inputs) for each in (loss, expected)), atol=1e-4, rtol=1e-4
-    )
+    torch.manual_seed(0)
+    losses = torch.stack([bart.train().nll(hidden, context.response) for _ in range(300)])
+    assert losses.std() > 0
+    assert losses.mean().item() == pytest.approx(whole.item(), rel=0.01)
+    (gradient,) = torch.autograd.grad(losses.mean(), hidden.values)
+    assert torch.cosine_similarity(gradient.flatten(), expected.flatten(), 0) > 0.99
