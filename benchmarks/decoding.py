@@ -19,11 +19,18 @@ from pipeline.profiles import PROFILES
 from runtime.hardware import choose_hardware
 from runtime.inference import prepare
 
-TRIED = [{"strategy": "greedy"}, {"length_penalty": 1.0}, {"length_penalty": 2.0}]
+# The profile's own settings, then changes to them.
+TRIED = {
+    "profile": {},
+    "no-shortlist": {"shortlist": False},
+    "penalty-1": {"length_penalty": 1.0},
+    "greedy": {"strategy": "greedy"},
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("ways", nargs="*", default=list(TRIED))
     parser.add_argument("--artifacts", type=Path, default="artifacts/cpu")
     parser.add_argument("--triples", type=int, default=400)
     arguments = parser.parse_args()
@@ -35,13 +42,16 @@ def main() -> None:
     hardware = prepare(bart, choose_hardware(), profile.int8)
     histories = bart.vocabulary.histories(examples["context"].to_pylist())
     overlap = Overlap(examples["response"].to_pylist())
-    for changes in TRIED:
-        decoded = Decoder(hardware, replace(profile, **changes)).reply(bart, histories)
+    first = None
+    for way in arguments.ways:
+        decoded = Decoder(hardware, replace(profile, **TRIED[way])).reply(bart, histories)
         replies = list(map(bart.vocabulary.text, decoded))
         scores = overlap.scores(overlap.counts(replies).sum(axis=0))
         scores["dist2"] = distinct(replies, 2)
-        shown = ("bleu2", "bleu4", "chrf", "dist2", "brevity_penalty")
-        print(changes, *(f"{name} {scores[name]:.2f}" for name in shown), flush=True)
+        first = first or replies
+        scores["as_first"] = sum(map(str.__eq__, first, replies)) / len(replies)
+        shown = ("bleu2", "bleu4", "chrf", "dist2", "brevity_penalty", "as_first")
+        print(way, *(f"{name} {scores[name]:.2f}" for name in shown), flush=True)
 
 
 if __name__ == "__main__":

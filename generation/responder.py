@@ -66,8 +66,8 @@ class Responder:
         """`simulated` may hold R* and F* that these same weights gave."""
         ids = self.model.g_f.vocabulary.histories(histories)
         responses, futures = simulated or (
-            simulate(self.model.g_f, ids, self.hardware, "response", work),
-            simulate(self.model.g_f2, ids, self.hardware, "future", work),
+            simulate(self.model.g_f, ids, self.hardware, self.decoding.shortlist, "response", work),
+            simulate(self.model.g_f2, ids, self.hardware, self.decoding.shortlist, "future", work),
         )
         return Context(ids, responses, futures)
 

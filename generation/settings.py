@@ -28,9 +28,6 @@ class GeneratorSettings(Checked):
     dropout: float = setting(0.1, "Dropout on embeddings and residual branches", low=0, high=0.9)
     max_history_tokens: int = setting(128, "Longer histories lose their oldest text", low=4)
     max_turn_tokens: int = setting(64, "Longer responses and futures lose their end", low=4)
-    shortlist: int = setting(
-        0, "Write only the training text's tokens and this many common ones; 0 for all", low=0
-    )
     evaluations: int = setting(10, "Validations per run; the best one's weights are kept", low=0)
     patience: int = setting(3, "Validations without a new best before stopping; 0 never", low=0)
     seed: int = setting(0, "Seed of new weights, the batches and dropout", low=0)
@@ -58,7 +55,14 @@ class DecodingSettings(Checked):
     top_k: int = setting(50, "Sampling draws from this many tokens at most", low=1)
     top_p: float = setting(0.9, "Sampling draws from this much probability", low=0.01, high=1)
     seed: int = setting(0, "Seed of sampling", low=0)
+    shortlist: bool = setting(
+        False, "Choose only among common tokens and those of the training text and the history"
+    )
     int8: bool = setting(False, "Decode with 8-bit products on processors that have them")
+
+    @property
+    def lanes(self) -> int:
+        return self.beams if self.strategy == "beam" else 1
 
 
 @dataclass(frozen=True)

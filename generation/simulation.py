@@ -20,11 +20,18 @@ _LONGEST = 32
 
 
 def simulate(
-    bart: Bart, histories: Sequence[Ids], hardware: Hardware, turn: str, work: Path | None = None
+    bart: Bart,
+    histories: Sequence[Ids],
+    hardware: Hardware,
+    shortlist: bool,
+    turn: str,
+    work: Path | None = None,
 ) -> list[list[int]]:
     """Training and replying both simulate here, so the model meets the same kind of text."""
     longest = min(_LONGEST, bart.vocabulary.form.max_turn_tokens)
-    settings = DecodingSettings(strategy="greedy", max_tokens=longest, no_repeat_ngram=3)
+    settings = DecodingSettings(
+        strategy="greedy", max_tokens=longest, no_repeat_ngram=3, shortlist=shortlist
+    )
     progress = (f"Simulating {turn}s", work / turn) if work else (None, None)
     return Decoder(hardware, settings, *progress).reply(bart, histories)
 
@@ -33,7 +40,7 @@ def simulate_splits(
     forward: Path,
     future: Path,
     splits: Mapping[str, pa.Table],
-    int8: bool,
+    decoding: DecodingSettings,
     hardware: Hardware,
     work: Path,
 ) -> tuple[pa.Table, dict[str, Any]]:
@@ -47,7 +54,8 @@ def simulate_splits(
     for turn, folder in (("response", forward), ("future", future)):
         bart = Bart.load(folder)
         histories = bart.vocabulary.histories(examples["context"].to_pylist())
-        columns.append(simulate(bart, histories, prepare(bart, hardware, int8), turn, work))
+        prepared = prepare(bart, hardware, decoding.int8)
+        columns.append(simulate(bart, histories, prepared, decoding.shortlist, turn, work))
         simulated = iter(columns[-1])
         for split, rows in splits.items():
             pairs = [

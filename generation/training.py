@@ -85,7 +85,8 @@ class Course:
         return Schedule(s.epochs, s.batch_size, s.learning_rate, s.seed, s.evaluations, s.patience)
 
     def _pretrained(self, settings: GeneratorSettings) -> Bart:
-        turns = self.train["response"].to_pylist() + self.train["future"].to_pylist()
+        rows = self.train.to_pylist()
+        turns = [turn for r in rows for turn in (*r["context"], r["response"], r["future"])]
         return pretrained_bart(settings, turns)
 
     def _phases(self, fusion: FusionSettings) -> dict[str, Schedule]:

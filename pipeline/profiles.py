@@ -15,7 +15,7 @@ class Profile:
 
 
 _LABELLING = {"paper_head": False}
-_DECODING = {"no_repeat_ngram": 3, "max_tokens": 32}
+_DECODING = {"no_repeat_ngram": 3, "max_tokens": 32, "shortlist": True}
 
 PROFILES = {
     "demo": Profile(

@@ -6,26 +6,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear
 
-from generation.bart.packing import Ids
 
-_ONE_IN = 50
-
-
-def summed_nll(output: nn.Linear, hidden: Tensor, targets: Tensor, among: Ids = ()) -> Tensor:
-    """The negative log likelihood of `targets` [N] under `output(hidden)`, summed.
-
-    Given `among`, only those tokens and the targets are scored for certain. Of the rest a random
-    few stand for all, since a model that never met them would give them too much probability.
-    """
-    weight: Tensor = output.weight
-    bias: Tensor = output.bias
-    if among:
-        stands_for = _ONE_IN * (torch.rand_like(bias) < 1 / _ONE_IN).float()
-        stands_for[torch.cat([targets, targets.new_tensor(among)])] = 1
-        tokens = stands_for.nonzero()[:, 0]
-        weight, bias = weight.index_select(0, tokens), bias[tokens] + stands_for[tokens].log()
-        targets = torch.searchsorted(tokens, targets)
-    return _OutputLoss.apply(hidden, weight, bias, targets)
+def summed_nll(output: nn.Linear, hidden: Tensor, targets: Tensor) -> Tensor:
+    """The negative log likelihood of `targets` [N] under `output(hidden)`, summed."""
+    return _OutputLoss.apply(hidden, output.weight, output.bias, targets)
 
 
 class _OutputLoss(torch.autograd.Function):

@@ -56,12 +56,8 @@ class Bart(nn.Module):
         return self.decoder(inputs, memory).without_first()
 
     def nll(self, hidden: Packed, turns: Sequence[Ids], output: nn.Linear | None = None) -> Tensor:
-        """Summed over tokens. `output` stands in for this generator's own output layer.
-
-        Only training uses the shortlist, so a validation loss is over the whole vocabulary.
-        """
-        among = self.vocabulary.form.shortlist if self.training else ()
-        return summed_nll(output or self.output, hidden.values, self.targets(turns), among)
+        """Summed over tokens. `output` stands in for this generator's own output layer."""
+        return summed_nll(output or self.output, hidden.values, self.targets(turns))
 
     def targets(self, turns: Sequence[Ids]) -> Tensor:
         ended = [[*turn, self.vocabulary.form.eos] for turn in turns]

@@ -53,10 +53,7 @@ def pretrained_bart(settings: GeneratorSettings, texts: Sequence[str] = ()) -> B
     scale = config.d_model**0.5 if config.scale_embedding else 1.0
     shape = Shape(_stack(config, "encoder"), _stack(config, "decoder"), config.vocab_size, scale)
     weights = rename(stock.state_dict(), shape) | {"output.bias": stock.final_logits_bias[0]}
-    vocabulary = Vocabulary(tokenizer.backend_tokenizer, form)
-    if settings.shortlist:
-        vocabulary = vocabulary.shortlisted(texts, settings.shortlist)
-    return Bart(shape, vocabulary, weights)
+    return Bart(shape, Vocabulary(tokenizer.backend_tokenizer, form).shortlisted(texts), weights)
 
 
 def rename(stock: Mapping[str, Tensor], shape: Shape) -> dict[str, Tensor]:

@@ -9,7 +9,7 @@ import torch
 
 from generation.bart.network import Bart
 from generation.bart.packing import Ids
-from generation.decoding.search import lanes, search
+from generation.decoding.search import search
 from generation.decoding.steps import Steps
 from generation.settings import DecodingSettings
 from runtime.batches import map_batches
@@ -38,7 +38,7 @@ class Decoder:
                 lambda batch: compute(*zip(*batch, strict=True)),
                 distinct,
                 [len(row[0]) for row in distinct],
-                most_items=self.hardware.batch_tokens // 3 // lanes(self.settings),
+                most_items=self.hardware.batch_tokens // 3 // self.settings.lanes,
                 most_tokens=4 * self.hardware.batch_tokens,
                 title=self.title,
                 journal=self.journal,

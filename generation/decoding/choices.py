@@ -14,13 +14,15 @@ from runtime.inference import select_outputs
 class Choices:
     """All tokens, or else the model's shortlist and the words of each reply's own history."""
 
-    def __init__(self, bart: Bart, output: nn.Module, histories: Sequence[Ids]) -> None:
+    def __init__(
+        self, bart: Bart, output: nn.Module, histories: Sequence[Ids], short: bool
+    ) -> None:
         words, device = bart.vocabulary, bart.embeddings.device
         shortlist = words.form.shortlist
         self.output: Callable[[Tensor], Tensor] = output
         self.form, self.tokens = words.form, torch.arange(bart.shape.tokens, device=device)
         self.foreign: Tensor | None = None  # [B, 1, extra columns]: from another history
-        if shortlist:
+        if short:
             own = list(map(words.spellings, histories))
             extra = sorted(set().union(*own).difference(shortlist))
             foreign = [[[token not in mine for token in extra]] for mine in own]

@@ -14,16 +14,10 @@ from generation.settings import DecodingSettings
 _BLOCK = 64
 
 
-def lanes(settings: DecodingSettings) -> int:
-    return settings.beams if settings.strategy == "beam" else 1
-
-
 def search(steps: Steps, settings: DecodingSettings, histories: Sequence[Ids]) -> list[list[int]]:
     """A reply for each sequence, without its end token. `histories` seed the sampling."""
-    choice = (
-        _Beam(len(histories), settings) if lanes(settings) > 1 else _Single(histories, settings)
-    )
-    logits = steps.start(histories, lanes(settings), settings.max_tokens)
+    choice = _Beam(len(histories), settings) if settings.lanes > 1 else _Single(histories, settings)
+    logits = steps.start(histories, settings)
     prefix = steps.rows.new_zeros(len(steps.rows), 1, 0)  # [B, K, tokens so far]
     running = torch.ones_like(steps.rows, dtype=torch.bool)
     while True:

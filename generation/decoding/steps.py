@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from generation.bart.network import Bart
 from generation.bart.packing import BLOCKED, Grid, Ids, Packed, attend
 from generation.decoding.choices import Choices
+from generation.settings import DecodingSettings
 from runtime.errors import InputError
 
 # Each decoder's hidden states [B, K, D], and which sequences those are [B] -> [B, K, D]
@@ -78,14 +79,15 @@ class Steps:
     def alone(cls, bart: Bart, memory: Packed) -> "Steps":
         return cls([CachedDecoder(bart, memory)], lambda hidden, _: hidden[0], bart.output)
 
-    def start(self, histories: Sequence[Ids], lanes: int, max_tokens: int) -> Tensor:
+    def start(self, histories: Sequence[Ids], settings: DecodingSettings) -> Tensor:
         """Feed BART's two-token prefix. Returns the first token's logits, [B, 1, choices]."""
+        max_tokens = settings.max_tokens
         for decoder in self.decoders:
             if max_tokens + 2 > (positions := decoder.bart.shape.decoder.positions):
                 raise InputError(f"Lower [decoding] max_tokens: the model allows {positions - 2}.")
-            decoder.reserve(2 + lanes * max_tokens)
+            decoder.reserve(2 + settings.lanes * max_tokens)
         bart, zeros = self.decoders[0].bart, torch.zeros_like(self.rows)[:, None]
-        self.choices = Choices(bart, self.output, histories)
+        self.choices = Choices(bart, self.output, histories, settings.shortlist)
         self.form = self.choices.form
         self._feed(zeros + bart.vocabulary.form.start, zeros)
         return self.advance(zeros + self.form.bos, zeros)

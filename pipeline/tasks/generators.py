@@ -88,7 +88,8 @@ class SimulateContext(Repeatable):
         return ("test",) if self.test else ("train", "validation")
 
     def key_settings(self) -> dict[str, Any]:
-        return {"decoding.int8": self.invocation.settings(DecodingSettings).int8}
+        decoding = self.invocation.settings(DecodingSettings)
+        return {"decoding.int8": decoding.int8, "decoding.shortlist": decoding.shortlist}
 
     def inputs(self) -> dict[str, Input]:
         return {
@@ -101,9 +102,9 @@ class SimulateContext(Repeatable):
         from generation.simulation import simulate_splits
 
         examples = {split: job.table(split) for split in self.splits}
-        int8 = self.invocation.settings(DecodingSettings).int8
+        decoding = self.invocation.settings(DecodingSettings)
         simulations, closeness = simulate_splits(
-            job["forward"], job["future"], examples, int8, self.hardware(), job.work
+            job["forward"], job["future"], examples, decoding, self.hardware(), job.work
         )
         job.write("simulations.parquet", simulations)
         write_json(job.out / "closeness.json", closeness)

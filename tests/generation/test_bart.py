@@ -75,22 +75,3 @@ def test_a_model_that_is_not_bart_or_not_there_is_refused(tiny_roberta, tmp_path
         pretrained_bart(GeneratorSettings(model=tiny_roberta))
     with pytest.raises(InputError, match="cannot be loaded"):
         pretrained_bart(GeneratorSettings(model=str(tmp_path)))
-
-
-def test_a_shortlist_estimates_the_training_loss_and_leaves_validation_exact(
-    bart, context, tmp_path
-):
-    hidden = bart.decode(bart.encode(context.history), context.response)
-    whole = bart.nll(hidden, context.response)
-    (expected,) = torch.autograd.grad(whole, hidden.values)
-    bart.vocabulary = bart.vocabulary.shortlisted(["Nearly six ."], 400)
-    bart.save(tmp_path)
-    bart = Bart.load(tmp_path).eval()
-    assert bart.nll(hidden, context.response) == whole
-
-    torch.manual_seed(0)
-    losses = torch.stack([bart.train().nll(hidden, context.response) for _ in range(300)])
-    assert losses.std() > 0
-    assert losses.mean().item() == pytest.approx(whole.item(), rel=0.01)
-    (gradient,) = torch.autograd.grad(losses.mean(), hidden.values)
-    assert torch.cosine_similarity(gradient.flatten(), expected.flatten(), 0) > 0.99

@@ -28,7 +28,7 @@ def uncached_logits(model, context, prefixes):
 def test_cached_fused_decoding_equals_uncached_while_beams_cross_and_rows_leave(model, context):
     torch.manual_seed(0)
     steps, _ = model.steps(context)
-    steps.start(context.history, lanes=3, max_tokens=6)
+    steps.start(context.history, DecodingSettings(beams=3, max_tokens=6))
     rows = list(range(len(context.history)))
     lanes = [[[]] for _ in rows]
     for step in range(6):
@@ -101,11 +101,11 @@ def test_the_blockwise_search_finds_the_true_best_scores():
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_a_shortlist_is_the_same_as_forbidding_all_other_tokens(bart, context, cpu, strategy):
-    decoder = Decoder(cpu, DecodingSettings(strategy=strategy, max_tokens=8, no_repeat_ngram=2))
-    whole, bias = bart.vocabulary, bart.output.bias.data.clone()
-    bart.vocabulary = short = whole.shortlisted(["Good morning to you ."], 10)
-    together = decoder.reply(bart, context.history)
-    bart.vocabulary = whole
+    settings = DecodingSettings(strategy=strategy, max_tokens=8, no_repeat_ngram=2)
+    decoder, bias = Decoder(cpu, settings), bart.output.bias.data.clone()
+    bart.vocabulary = short = bart.vocabulary.shortlisted(["Good morning to you ."], 10)
+    together = Decoder(cpu, replace(settings, shortlist=True)).reply(bart, context.history)
+    assert together != decoder.reply(bart, context.history)
     for history, reply in zip(context.history, together, strict=True):
         allowed = [*short.form.shortlist, *short.spellings(history)]
         bart.output.bias.data.fill_(-1e9)[allowed] = bias[allowed]
@@ -121,7 +121,9 @@ def test_a_reply_can_repeat_a_name_that_is_not_on_the_shortlist(bart, cpu, name,
     bart.output.bias.data[tokens] += 100
     if int8 and cpu.int8_limit:
         bart.output = Int8Linear.of(bart.requires_grad_(False).output, cpu.int8_limit)
-    settings = DecodingSettings(strategy="greedy", max_tokens=len(set(tokens)), no_repeat_ngram=1)
+    settings = DecodingSettings(
+        strategy="greedy", max_tokens=len(set(tokens)), no_repeat_ngram=1, shortlist=True
+    )
     histories = words.histories([["Zbigniew called"], ["ask Zbigniew"], ["ask"]])
     *named, other = map(set, Decoder(cpu, settings).reply(bart, histories))
     assert named == [set(tokens)] * 2

@@ -73,7 +73,12 @@ def test_changing_a_test_triples_response_or_future_changes_no_reply(
     for number, rows in enumerate((examples, changed)):
         work = tmp_path / f"work{number}"
         stored, _ = simulate_splits(
-            tmp_path / "forward", tmp_path / "future", {"test": rows}, False, cpu, work / "s"
+            tmp_path / "forward",
+            tmp_path / "future",
+            {"test": rows},
+            DecodingSettings(),
+            cpu,
+            work / "s",
         )
         exams = [Exam(rows, decoding, cpu, work / name, "") for name in "abcd"]
         tables = [
@@ -101,7 +106,12 @@ def test_it_overfits_a_few_triples_and_learns_their_labels(
     course("forward").train_from_history("response")
     course("future").train_from_history("future")
     simulations, closeness = simulate_splits(
-        folders["forward"], folders["future"], {"train": examples}, False, cpu, tmp_path / "s"
+        folders["forward"],
+        folders["future"],
+        {"train": examples},
+        DecodingSettings(),
+        cpu,
+        tmp_path / "s",
     )
     course("backward").train_backward(folders["future"], simulations)
     labels = pa.table(
