@@ -39,7 +39,7 @@ PROFILES = {
         {
             "labelling": _LABELLING,
             "decoding": _DECODING | {"length_penalty": 2.0, "int8": True},
-            "pretraining": {"learning_rate": 1.5e-4},
+            "pretraining": {"learning_rate": 1e-4},
             "classifier": {"model": MINILM, "epochs": 2.0, "learning_rate": 1e-4},
             "examples": {"train_triples": 3200, "validation_triples": 192},
             "generator": {"epochs": 1.0, "learning_rate": 1e-4, "evaluations": 2},

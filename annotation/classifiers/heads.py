@@ -18,7 +18,14 @@ class PairHead:
     """Four yes/no answers about two turns. R-F of one triple is H-R of the next."""
 
     outputs = len(QUESTIONS)
+    pooled = 3  # vectors
     reads_marks = True
+
+    def pool(self, hidden: Tensor, summary: Tensor, turn: Tensor, real: Tensor) -> Tensor:
+        """Each turn's mean and their product. From the summary token alone, pretraining stalls."""
+        members = torch.stack([real * (1 - turn), real * turn], dim=1).float()  # [batch, 2, tokens]
+        first, second = (members @ hidden / members.sum(2, keepdim=True).clamp_min(1)).unbind(1)
+        return torch.cat([first, second, first * second], dim=1)
 
     def inputs(self, triples: pa.Table) -> tuple[list[Turns], np.ndarray]:
         """The distinct inputs, and which of them stands at each place."""
@@ -35,7 +42,11 @@ class TripleHead(PairHead):
     """A softmax over relations 1 to 3, and the six attributes that the tree needs."""
 
     outputs = 3 + len(ATTRIBUTES)
+    pooled = 1
     reads_marks = False
+
+    def pool(self, hidden: Tensor, summary: Tensor, turn: Tensor, real: Tensor) -> Tensor:
+        return summary
 
     def inputs(self, triples: pa.Table) -> tuple[list[Turns], np.ndarray]:
         return _distinct(_turns(triples))

@@ -75,9 +75,11 @@ class Encoder:
         ids: list[Any] = []
         segments: list[int] = []
         marks: list[int] = []
+        past_first = 0
         for text, token, segment in self.frame:
             piece = [token] if text is None else (turns[0], second)[text]
             ids += piece
             segments += [segment] * len(piece)
-            marks += [0] if text is None else marked[text]
+            marks += [past_first] if text is None else marked[text]
+            past_first |= text == 0
         return np.array([ids, segments, marks], dtype=np.int32).T

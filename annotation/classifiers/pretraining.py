@@ -16,7 +16,8 @@ from annotation.schema import QUESTIONS
 from runtime.hardware import Hardware
 
 # A shared setting is not enough to be related, which only turns of one dialogue can teach.
-_FROM_SAME_DIALOGUE = 0.6
+_FROM_SAME_DIALOGUE = 0.5
+_HELD_OUT = 512
 
 
 def pretrain(
@@ -34,7 +35,8 @@ def pretrain(
     own = {name: value for name, value in vars(settings).items() if name != "pairs"}
     course = replace(ClassifierSettings(model, epochs=1), **own)
     classifier = TextClassifier.pretrained(course)
-    classifier.learn(list(pairs), targets, course, hardware, work, "Pretraining the classifier")
+    title, held_out = "Pretraining the classifier", min(_HELD_OUT, len(pairs) // 10)
+    classifier.learn(list(pairs), targets, course, hardware, work, title, held_out)
     return classifier
 
 
@@ -52,4 +54,4 @@ def draw_pairs(dialogues: Sequence[Sequence[str]], count: int, seed: int) -> dic
         pair = turns[at], rng.choice(others if near else rng.choice(places)[0])
         if pair not in adjacent:
             pairs[pair] = 0
-    return pairs
+    return dict(rng.sample(list(pairs.items()), len(pairs)))

@@ -24,7 +24,7 @@ class ClassifierSettings(Checked):
 class PretrainingSettings(Checked):
     """The pair classifier's first stage, which needs no labels."""
 
-    pairs: int = setting(96_000, "Most pairs of turns to learn from, half of them adjacent", low=0)
+    pairs: int = setting(32_000, "Most pairs of turns to learn from, half of them adjacent", low=0)
     batch_size: int = setting(32, "Pairs per step", low=1)
     learning_rate: float = setting(3e-5, "Peak learning rate", low=0)
     max_turn_tokens: int = setting(24, "Tokens kept of a turn: its start and its end", low=4)

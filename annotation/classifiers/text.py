@@ -9,11 +9,10 @@ import pyarrow as pa
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
-from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from annotation.classifiers.answers import answer_matrix
 from annotation.classifiers.echoes import MARKS
-from annotation.classifiers.first_token import skip_unread_positions
 from annotation.classifiers.heads import HEADS, Turns
 from annotation.classifiers.inputs import Encoder, Tokens
 from annotation.classifiers.settings import ClassifierSettings
@@ -24,7 +23,7 @@ from runtime.objective import Objective
 from runtime.pretrained import load_pretrained
 from runtime.stored import read_versioned, write_versioned
 
-_FILE, _MARKS = "classifier.json", "marks.safetensors"
+_FILE = "classifier.json"
 
 
 class TextClassifier(Objective):
@@ -32,26 +31,20 @@ class TextClassifier(Objective):
         """`source` is an encoder's name or folder, or the folder of a saved classifier."""
         super().__init__()
         self.head = HEADS[head]
-        config = load_pretrained(AutoConfig, source, num_labels=self.head.outputs)
+        config = load_pretrained(AutoConfig, source)
         config.attention_probs_dropout_prob = 0.0  # slow on a processor
-        self.model = model = load_pretrained(
-            AutoModelForSequenceClassification,
-            source,
-            config=config,
-            ignore_mismatched_sizes=True,
-            dtype=torch.float32,
-        )
-        tokenizer = load_pretrained(AutoTokenizer, source)
-        self.encoder = Encoder(tokenizer, model.config, max_turn_tokens)
+        self.model = load_pretrained(AutoModel, source, config=config, dtype=torch.float32)
+        self.encoder = Encoder(load_pretrained(AutoTokenizer, source), config, max_turn_tokens)
         self.description = {"head": head, "max_turn_tokens": max_turn_tokens}
-        skip_unread_positions(model)
 
-        words = model.get_input_embeddings().weight
+        words = self.model.get_input_embeddings().weight
         self.marks = nn.Parameter(words.new_zeros(MARKS, words.shape[1]), self.head.reads_marks)
-        if (saved := Path(source) / _MARKS).exists():
-            self.marks.data = load_file(saved)["marks"]
-        elif self.head.reads_marks:
+        if self.head.reads_marks:
             self.marks.data[2:] = torch.randn(words.shape[1]) * words.std().item() / 2
+        self.output = nn.Linear(self.head.pooled * config.hidden_size, self.head.outputs)
+        self.own_file = f"{head}-head.safetensors"
+        if (saved := Path(source) / self.own_file).exists():
+            self.load_state_dict(load_file(saved), strict=False)
 
     @classmethod
     def pretrained(cls, settings: ClassifierSettings) -> "TextClassifier":
@@ -65,18 +58,23 @@ class TextClassifier(Objective):
     def save(self, folder: Path) -> None:
         self.model.save_pretrained(folder)
         self.encoder.save(folder)
-        save_file({"marks": self.marks.data}, folder / _MARKS)
+        own = {name: p.data for name, p in self.named_parameters() if _is_own(name)}
+        save_file(own, folder / self.own_file)
         write_versioned(folder / _FILE, self.description)
 
     def logits(self, batch: Sequence[Tokens]) -> Tensor:
         inputs = self.encoder.pad(batch, self.model.device)
         words = self.model.get_input_embeddings()(inputs.pop("input_ids"))
-        marked = words + nn.functional.embedding(inputs.pop("marks"), self.marks)
-        return self.model(inputs_embeds=marked, **inputs).logits.float()
+        marked = words + nn.functional.embedding(marks := inputs.pop("marks"), self.marks)
+        hidden = self.model(inputs_embeds=marked, **inputs).last_hidden_state.float()
+        summary = hidden[:, -1 if self.encoder.pads_left else 0]
+        return self.output(
+            self.head.pool(hidden, summary, marks % 2, inputs["attention_mask"])
+        ).float()
 
     def rate_factor(self, name: str) -> float:
         """The marks and the head start from nothing."""
-        return 1.0 if name.startswith(f"model.{self.model.base_model_prefix}.") else 5.0
+        return 5.0 if _is_own(name) else 1.0
 
     def forward(self, share: list[Any], batch: list[Any]) -> Tensor:
         tokens, targets = zip(*share, strict=True)
@@ -91,15 +89,25 @@ class TextClassifier(Objective):
         hardware: Hardware,
         work: Path,
         title: str,
+        held_out: int = 0,
     ) -> None:
+        """The first `held_out` texts only choose among the weights of four evaluations."""
         from runtime.training import Schedule, train
 
         # A few thousand labels touch few words, and the table is half of the optimiser's work.
         self.model.get_input_embeddings().requires_grad_(False)
         tokens = self.encoder.encode(texts)
-        examples, lengths = list(zip(tokens, targets, strict=True)), list(map(len, tokens))
-        plan = Schedule(settings.epochs, settings.batch_size, settings.learning_rate, settings.seed)
-        train(self, examples, plan, hardware, work, title, lengths=lengths)
+        examples = list(zip(tokens, targets, strict=True))
+        held, size = examples[:held_out], settings.batch_size
+
+        def validate() -> float:
+            return sum(self(held[i : i + size], held).item() for i in range(0, held_out, size))
+
+        plan = Schedule(
+            settings.epochs, size, settings.learning_rate, settings.seed, 4 * bool(held)
+        )
+        lengths = list(map(len, tokens[held_out:]))
+        train(self, examples[held_out:], plan, hardware, work, title, validate, lengths)
 
     def for_inference(self, hardware: Hardware, int8: bool) -> "TextClassifier":
         self.hardware, self.int8 = prepare(self, hardware, int8), int8
@@ -122,6 +130,10 @@ class TextClassifier(Objective):
                 journal=journal,
             )
         return np.array(chances)[places].reshape(len(triples), -1)
+
+
+def _is_own(parameter: str) -> bool:
+    return not parameter.startswith("model.")
 
 
 def train_text_classifier(

@@ -59,7 +59,9 @@ def our_training(bench):
 
 
 def stock_training(bench):
-    model = AutoModelForSequenceClassification.from_pretrained(bench.artifacts / "classifier")
+    model = AutoModelForSequenceClassification.from_pretrained(
+        bench.artifacts / "classifier", num_labels=len(TARGETS)
+    )
     model.get_input_embeddings().requires_grad_(False)  # as in the product
     pad = model.config.pad_token_id
 

@@ -21,7 +21,7 @@ def test_adjacent_turns_are_the_positives_and_many_negatives_share_their_dialogu
     assert all(follows == (b == (a[0], a[1] + 1)) for (a, b), follows in pairs.items())
     assert sum(pairs.values()) == 500
     near = [a[0] == b[0] for (a, b), follows in pairs.items() if not follows]
-    assert (len(near), sum(near)) == pytest.approx((500, 300), abs=40)
+    assert (len(near), sum(near)) == pytest.approx((500, 250), abs=40)
     assert draw_pairs([], 10, 0) == draw_pairs([["alone"]], 10, 0) == {}
 
 
@@ -38,6 +38,6 @@ def test_it_learns_without_labels_that_a_turn_takes_up_the_last(tiny_roberta, cp
     table = dialogues(lambda n: [f"Tea {n}?", f"Yes {n}."], 1000)
     settings = PretrainingSettings(learning_rate=0.003, batch_size=16)
     classifier = pretrain(table, tiny_roberta, settings, cpu, tmp_path).for_inference(cpu, False)
-    pairs = {"history": ["Tea 5?"] * 2, "response": ["Yes 5.", "Tea 6?"], "future": [""] * 2}
+    pairs = {"history": ["Tea 512?"] * 2, "response": ["Yes 512.", "Tea 640?"], "future": [""] * 2}
     follows, does_not = classifier.predict(pa.table(pairs))[:, RELATED[0]]
     assert follows > 0.5 > does_not

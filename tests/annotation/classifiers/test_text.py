@@ -2,7 +2,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 import torch
-from transformers import AutoModelForSequenceClassification
+from transformers import AutoModel
 
 from annotation.classifiers.answers import RELATED
 from annotation.classifiers.echoes import Echoes
@@ -23,8 +23,9 @@ def encoder(request):
 
 
 @torch.no_grad()
-def test_a_prediction_does_not_depend_on_padding(encoder):
-    classifier = TextClassifier.pretrained(ClassifierSettings(encoder)).eval()
+@pytest.mark.parametrize("head", ["pair", "triple"])
+def test_a_prediction_does_not_depend_on_padding(encoder, head):
+    classifier = TextClassifier.pretrained(ClassifierSettings(encoder, head)).eval()
     tokens = classifier.encoder.encode(PAIRS)
     alone = torch.cat([classifier.logits([one]) for one in tokens])
     torch.testing.assert_close(classifier.logits(tokens), alone, atol=1e-5, rtol=1e-4)
@@ -32,11 +33,9 @@ def test_a_prediction_does_not_depend_on_padding(encoder):
 
 
 @torch.no_grad()
-def test_the_logits_are_those_of_the_stock_tokenizer_and_model(encoder, tmp_path):
-    classifier = TextClassifier.pretrained(ClassifierSettings(encoder)).eval()
-    classifier.marks.zero_()
-    classifier.save(tmp_path)
-    stock = AutoModelForSequenceClassification.from_pretrained(tmp_path).eval()
+def test_the_papers_head_reads_the_summary_token_of_the_stock_tokenizer_and_model(encoder):
+    classifier = TextClassifier.pretrained(ClassifierSettings(encoder, "triple")).eval()
+    stock = AutoModel.from_pretrained(encoder).eval()
     xlnet = stock.config.model_type == "xlnet"
     inputs = classifier.encoder.tokenizer(
         *map(list, zip(*PAIRS, strict=True)),
@@ -46,7 +45,8 @@ def test_the_logits_are_those_of_the_stock_tokenizer_and_model(encoder, tmp_path
     )
     assert (inputs["attention_mask"][0, 0] == 0) == xlnet  # it pads on the left
     ours = classifier.logits(classifier.encoder.encode(PAIRS))
-    torch.testing.assert_close(ours, stock(**inputs).logits, atol=1e-5, rtol=1e-4)
+    summary = stock(**inputs).last_hidden_state[:, -1 if xlnet else 0]
+    torch.testing.assert_close(ours, classifier.output(summary), atol=1e-5, rtol=1e-4)
 
 
 def test_a_content_word_that_both_turns_use_is_marked_in_both():
