@@ -20,7 +20,7 @@ from benchmarks.labelled import parser_for, prepare_study
 
 def main() -> None:
     parser = parser_for(__doc__)
-    parser.add_argument("--folds", type=int, default=5)
+    parser.add_argument("--folds", type=int, default=3)
     arguments = parser.parse_args()
     study = prepare_study(arguments)
     fit = for_fitting(study.parts["fit"])

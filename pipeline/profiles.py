@@ -37,7 +37,7 @@ PROFILES = {
         "none",
         "starter",
         {
-            "labelling": _LABELLING,
+            "labelling": _LABELLING | {"int8": True},
             "decoding": _DECODING | {"length_penalty": 2.0, "int8": True},
             "pretraining": {"learning_rate": 1e-4},
             "classifier": {"model": MINILM, "epochs": 2.0, "learning_rate": 1e-4},

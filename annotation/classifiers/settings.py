@@ -43,6 +43,6 @@ class TreeSettings(Checked):
 class LabellingSettings(Checked):
     """How the trained classifiers are applied and compared."""
 
-    int8: bool = setting(False, "Predict with 8-bit products: faster, and a little less accurate")
+    int8: bool = setting(False, "Predict with 8-bit products on processors that have them")
     paper_head: bool = setting(True, "Also train the paper's three-way head, for the report")
     folds: int = setting(3, "Folds of CrossValidate", low=2)

@@ -6,20 +6,23 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from annotation.classifiers.settings import LabellingSettings
 from annotation.classifiers.text import TextClassifier
 from benchmarks.speed.bench import padded
+from pipeline.profiles import PROFILES
 from runtime.spacing import ordinary_spacing
 
 TARGETS = [1.0, 0.0, 0.0, 1.0]
 
 
 def _rounds(bench):
-    """Runs of whole dialogues, as in a corpus."""
+    """Runs of whole dialogues, as in a corpus. They are too short to gain from repeated text."""
     triples = bench.table("triples/triples")
-    return [triples.slice(n * len(triples) // bench.rounds, 300) for n in range(bench.rounds)]
+    return [triples.slice(n * len(triples) // bench.rounds, 600) for n in range(bench.rounds)]
 
 
 def our_labelling(bench):
     classifier = TextClassifier.load(bench.artifacts / "classifier")
-    classifier.for_inference(bench.hardware, LabellingSettings().int8)
+    classifier.for_inference(
+        bench.hardware, LabellingSettings(**PROFILES["cpu"].settings["labelling"]).int8
+    )
     return bench.time_rounds(classifier.predict, _rounds(bench))
 
 
