@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 from annotation.classifiers.answers import RELATED, answer_matrix, relations
 from annotation.classifiers.ensemble import Ensemble, calibrate, fit_ensemble
-from annotation.classifiers.parts import for_fitting, position
+from annotation.classifiers.folds import fold_numbers
+from annotation.classifiers.parts import for_fitting
 from annotation.classifiers.scores import calibration_error, score_relations
 from annotation.classifiers.settings import TreeSettings
 from annotation.classifiers.tree import train_tree
@@ -26,13 +27,14 @@ def main() -> None:
     fit = for_fitting(study.parts["fit"])
     rest = pa.concat_tables([study.parts["train"], study.parts["score"]])
     groups = np.array(rest["group"].to_pylist())
-    folds = np.array([int(position(group, "fold") * arguments.folds) for group in groups])
+    folds = fold_numbers(rest, arguments.folds)
 
     chances = np.zeros((len(rest), 2))
     said = {who: np.zeros_like(chances) for who in ("tree", "text", "ensemble")}
     for fold in range(arguments.folds):
         held, name = folds == fold, f"fold-{fold + 1}-of-{arguments.folds}"
-        train, tree = rest.filter(~held), train_tree(rest.filter(~held), TreeSettings())
+        train = rest.filter(~held)
+        tree = train_tree(train, TreeSettings())
         fitted, answers = study.answers(name, train, [fit, rest.filter(held)])
         fitting = fitted, answer_matrix(fit)[:, RELATED]
         ensemble = fit_ensemble(tree, *fitting)

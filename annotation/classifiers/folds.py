@@ -14,6 +14,12 @@ from annotation.schema import ANSWERS
 from runtime.hardware import Hardware
 
 
+def fold_numbers(labelled: pa.Table, count: int) -> np.ndarray:
+    """Each row's fold, which is that of its whole group of dialogues."""
+    groups = labelled["group"].to_pylist()
+    return np.array([int(position(group, "fold") * count) for group in groups])
+
+
 def out_of_fold(
     labelled: pa.Table,
     settings: ClassifierSettings,
@@ -22,8 +28,7 @@ def out_of_fold(
     work: Path,
 ) -> pa.Table:
     """`labelled` is `match_labels(...).parts["all"]`. Finished folds are kept in `work`."""
-    groups = labelled["group"].to_pylist()
-    folds = np.array([int(position(group, "fold") * labelling.folds) for group in groups])
+    folds = fold_numbers(labelled, labelling.folds)
     answers = np.zeros((len(labelled), len(ANSWERS)))
     for fold in np.unique(folds):
         held, done = folds == fold, work / f"fold-{fold}.npy"
