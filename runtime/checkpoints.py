@@ -100,6 +100,7 @@ class Supervisor(TrainerCallback):
                 shutil.rmtree(old)
             for old in set(self.work.glob("best-*")) - {self._best_file()}:
                 old.unlink()
+        _agree(None)  # from here on, every process would resume from the same checkpoint
 
     def on_train_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         _agree(None)

@@ -60,6 +60,7 @@ def test_a_finished_phase_is_not_trained_again(cpu, tmp_path):
 
 def test_two_processes_resume_too(tmp_path, pytestconfig):
     (tmp_path / "run.py").write_text(f"""
+import time
 from contextlib import suppress
 from pathlib import Path
 from runtime.hardware import choose_hardware
@@ -68,6 +69,8 @@ from tests.runtime.test_training import *
 eager = choose_hardware(HardwareSettings("cpu", checkpoint_seconds=0))
 work = Path({str(tmp_path)!r})
 fit(unbroken := Line(), eager, work / "unbroken")
+touch = Path.touch  # the first process is slow to mark a checkpoint as whole
+Path.touch = lambda path: time.sleep(0.2) or touch(path)
 with suppress(KeyboardInterrupt):
     fit(Line(crash_at=8), eager, work / "broken")
 fit(resumed := Line(), eager, work / "broken")
