@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 
 from annotation.classifiers.answers import RELATED, answer_matrix, relations
 from annotation.classifiers.ensemble import fit_ensemble
+from annotation.classifiers.parts import for_fitting
 from annotation.classifiers.scores import macro_f1
 from annotation.classifiers.text import TextClassifier
 from annotation.classifiers.tree import Tree
@@ -39,7 +40,7 @@ def perplexity(artifacts: Path, int8: bool) -> dict[str, float]:
 
 def classifier(artifacts: Path, int8: bool) -> dict[str, float]:
     """On the part that fits the ensemble, which the classifier did not train on."""
-    fit = pq.read_table(artifacts / "labelled/fit.parquet").filter(pc.field("relation").is_valid())
+    fit = for_fitting(pq.read_table(artifacts / "labelled/fit.parquet"))
     text = TextClassifier.load(artifacts / "classifier").for_inference(choose_hardware(), int8)
     answers, related = text.predict(fit), answer_matrix(fit)[:, RELATED]
     ensemble = fit_ensemble(Tree.load(artifacts / "tree"), answers, related)

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -123,12 +124,7 @@ class Course:
         training, validation = examples
         phases = phases or {phase: self.schedule}
         set_dropout(objective, self.settings.dropout)
-
-        def validate() -> float:
-            size = self.settings.batch_size
-            shares = (validation[i : i + size] for i in range(0, len(validation), size))
-            return sum(objective(share, validation).item() for share in shares)
-
+        validate = partial(objective.mean_loss, validation, self.settings.batch_size)
         where, later = (self.hardware, self.work / phase, title), phase != list(phases)[-1]
         curve = train(objective, training, phases[phase], *where, validate, more_follows=later)
         write_json(self.out / f"curve-{phase}.json", curve)

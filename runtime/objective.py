@@ -18,6 +18,10 @@ class Objective(nn.Module):
         """
         raise NotImplementedError
 
+    def mean_loss(self, examples: list[Any], batch_size: int) -> float:
+        starts = range(0, len(examples), batch_size)
+        return sum(self(examples[i : i + batch_size], examples).item() for i in starts)
+
     def rate_factor(self, name: str) -> float:
         """The multiple of the learning rate at which the named parameter learns."""
         return 1.0

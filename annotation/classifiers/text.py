@@ -1,6 +1,7 @@
 """The text classifier: any transformers encoder, with one of two heads."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,13 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-from annotation.classifiers.answers import answer_matrix
+from annotation.classifiers.answers import RELATED, answer_matrix
 from annotation.classifiers.echoes import MARKS
 from annotation.classifiers.heads import HEADS, Turns
 from annotation.classifiers.inputs import Encoder, Tokens
 from annotation.classifiers.settings import ClassifierSettings
 from runtime.batches import map_batches
+from runtime.errors import InputError
 from runtime.hardware import Hardware
 from runtime.inference import prepare
 from runtime.objective import Objective
@@ -53,7 +55,10 @@ class TextClassifier(Objective):
 
     @classmethod
     def load(cls, folder: Path) -> "TextClassifier":
-        return cls(str(folder), **read_versioned(folder / _FILE))
+        classifier = cls(str(folder), **read_versioned(folder / _FILE))
+        if not (head := folder / classifier.own_file).exists():
+            raise InputError(f"{head} is missing. Copy the model's whole folder.")
+        return classifier
 
     def save(self, folder: Path) -> None:
         self.model.save_pretrained(folder)
@@ -99,10 +104,7 @@ class TextClassifier(Objective):
         tokens = self.encoder.encode(texts)
         examples = list(zip(tokens, targets, strict=True))
         held, size = examples[:held_out], settings.batch_size
-
-        def validate() -> float:
-            return sum(self(held[i : i + size], held).item() for i in range(0, held_out, size))
-
+        validate = partial(self.mean_loss, held, size)
         plan = Schedule(
             settings.epochs, size, settings.learning_rate, settings.seed, 4 * bool(held)
         )
@@ -118,6 +120,17 @@ class TextClassifier(Objective):
     ) -> np.ndarray:
         """The chance of yes for each answer of each triple. Each distinct input is run once."""
         texts, places = self.head.inputs(triples)
+        return self._chances(texts, title, journal)[places].reshape(len(triples), -1)
+
+    def related(
+        self, pairs: Sequence[Turns], title: str | None = None, journal: Path | None = None
+    ) -> np.ndarray:
+        """The chance that each response is related to its history."""
+        return self._chances(pairs, title, journal)[:, RELATED[0]]
+
+    def _chances(
+        self, texts: Sequence[Turns], title: str | None, journal: Path | None
+    ) -> np.ndarray:
         tokens = self.encoder.encode(texts)
         with torch.inference_mode(), self.hardware.autocast():
             chances = map_batches(
@@ -129,7 +142,7 @@ class TextClassifier(Objective):
                 title=title,
                 journal=journal,
             )
-        return np.array(chances)[places].reshape(len(triples), -1)
+        return np.array(chances)
 
 
 def _is_own(parameter: str) -> bool:

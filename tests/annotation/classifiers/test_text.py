@@ -9,6 +9,7 @@ from annotation.classifiers.echoes import Echoes
 from annotation.classifiers.settings import ClassifierSettings
 from annotation.classifiers.text import TextClassifier, train_text_classifier
 from annotation.schema import ANSWERS, TURNS
+from runtime.errors import InputError
 
 PAIRS = [
     ("Tea?", "Yes."),
@@ -75,5 +76,10 @@ def test_it_learns_a_few_labels_and_loads_unchanged(encoder, head, cpu, tmp_path
     classifier.save(tmp_path)
     answers = classifier.for_inference(cpu, False).predict(labelled)
     assert answers[:, RELATED].round().tolist() == related
+    if head == "pair":
+        assert classifier.related([t[:2] for t in texts]) == pytest.approx(answers[:, 0], abs=1e-5)
     loaded = TextClassifier.load(tmp_path).for_inference(cpu, False)
     assert loaded.predict(labelled) == pytest.approx(answers, abs=1e-6)
+    (tmp_path / f"{head}-head.safetensors").unlink()
+    with pytest.raises(InputError, match=r"head\.safetensors is missing"):
+        TextClassifier.load(tmp_path)
