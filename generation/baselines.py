@@ -12,13 +12,14 @@ from generation.nearest import nearest
 from generation.schema import REPLIES, beside
 
 
-def lookup(dialogues: pa.Table, examples: pa.Table) -> pa.Table:
+def lookup(dialogues: pa.Table, examples: pa.Table, threads: int = 0) -> pa.Table:
     """The reply that followed the nearest turn of the whole training split."""
     turns, replies = _training_pairs(dialogues)
     words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, dtype=np.float32)
     memory = csr_array(words.fit_transform(turns))
     queries = words.transform([context[-1] for context in examples["context"].to_pylist()])
-    return beside(examples, REPLIES, [replies[i] for i in nearest(csr_array(queries), memory)])
+    found = nearest(csr_array(queries), memory, threads)
+    return beside(examples, REPLIES, [replies[i] for i in found])
 
 
 def constant(dialogues: pa.Table, examples: pa.Table) -> pa.Table:

@@ -20,7 +20,7 @@ _ROUNDING = 1e-5
 Block = tuple[int, csr_array]  # its first row, and its rows by word
 
 
-def nearest(queries: csr_array, rows: csr_array) -> np.ndarray:
+def nearest(queries: csr_array, rows: csr_array, threads: int = 0) -> np.ndarray:
     """For each query, the first row with the highest dot product. No weight may be negative."""
     common_first = np.argsort(-np.bincount(rows.indices, minlength=rows.shape[1]), kind="stable")
     queries, rows = (x[:, common_first].sorted_indices() for x in (queries, rows))
@@ -30,8 +30,8 @@ def nearest(queries: csr_array, rows: csr_array) -> np.ndarray:
         blocks.append((start, rows[start:end].T.tocsr()))
         start = end
     batches = (queries[i : i + _QUERIES] for i in range(0, queries.shape[0], _QUERIES))
-    with ThreadPoolExecutor(cpu_count()) as threads:
-        return np.concatenate(list(threads.map(partial(_search, rows, blocks), batches)))
+    with ThreadPoolExecutor(threads or cpu_count()) as pool:
+        return np.concatenate(list(pool.map(partial(_search, rows, blocks), batches)))
 
 
 def _search(rows: csr_array, blocks: list[Block], queries: csr_array) -> np.ndarray:

@@ -14,9 +14,10 @@ from generation.decoding.batching import Decoder
 from generation.decoding.search import search
 from generation.decoding.steps import Steps
 from generation.model import Context
+from generation.plus import long_search, rank, usual_length
 from generation.responder import Responder
-from generation.schema import ADAPTIVE_REPLIES, MODEL_REPLIES, beside, rows_for
-from generation.settings import DecodingSettings
+from generation.schema import ADAPTIVE_REPLIES, CANDIDATE_REPLIES, MODEL_REPLIES, beside, rows_for
+from generation.settings import DecodingSettings, PlusSettings
 from runtime.hardware import Hardware
 from runtime.inference import prepare
 
@@ -32,10 +33,19 @@ class Exam:
     system: str
 
     def bart(self, folder: Path) -> pa.Table:
-        bart = Bart.load(folder)
-        hardware = prepare(bart, self.hardware, self.decoding.int8)
-        histories = bart.vocabulary.histories(self.examples["context"].to_pylist())
+        bart, hardware, histories = self._load(folder)
         return self._alone(bart, bart.encode, hardware, histories)
+
+    def plus(self, folder: Path, train: pa.Table, settings: PlusSettings) -> pa.Table:
+        bart, hardware, histories = self._load(folder)
+        decoder = Decoder(hardware, self.decoding, *self._progress("Replying"))
+        usual = usual_length(bart, train)
+        found = long_search(bart, decoder, histories, usual)
+        ranked = [rank(bart, endings, usual, settings) for endings in found]
+        texts, scores = ([[pair[i] for pair in own] for own in ranked] for i in (0, 1))
+        nll = self._own_nll(bart, bart.encode, hardware, histories)
+        replies = [own[0] for own in texts]
+        return beside(self.examples, CANDIDATE_REPLIES, replies, *nll, texts, scores)
 
     def adaptive(self, folder: Path, simulations: pa.Table | None) -> pa.Table:
         responder, context = self._context(folder, simulations)
@@ -60,6 +70,11 @@ class Exam:
             *vars(context).values(),
         )
 
+    def _load(self, folder: Path) -> tuple[Bart, Hardware, list[Ids]]:
+        bart = Bart.load(folder)
+        histories = bart.vocabulary.histories(self.examples["context"].to_pylist())
+        return bart, prepare(bart, self.hardware, self.decoding.int8), histories
+
     def _context(self, folder: Path, simulations: pa.Table | None) -> tuple[Responder, Context]:
         simulated = []
         if simulations is not None:
@@ -75,10 +90,15 @@ class Exam:
         replies = Decoder(hardware, self.decoding, *self._progress("Replying")).map(
             lambda *batch: search(Steps.alone(bart, read(*batch)), self.decoding, batch[0]), *known
         )
-        nll = self._nll(
+        nll = self._own_nll(bart, read, hardware, *known)
+        return beside(self.examples, MODEL_REPLIES, list(map(bart.vocabulary.text, replies)), *nll)
+
+    def _own_nll(
+        self, bart: Bart, read: Callable[..., Packed], hardware: Hardware, *known: Sequence[Ids]
+    ) -> tuple[list[float], list[int]]:
+        return self._nll(
             bart, bart.output, lambda *b: bart.decode(read(*b[:-1]), b[-1]), hardware, *known
         )
-        return beside(self.examples, MODEL_REPLIES, list(map(bart.vocabulary.text, replies)), *nll)
 
     def _nll(
         self,

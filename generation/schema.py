@@ -27,6 +27,11 @@ ADAPTIVE_REPLIES = pa.schema(
     [*MODEL_REPLIES, ("simulated_future", pa.string()), ("w1", pa.float32()), ("w2", pa.float32())]
 )
 
+# With the replies that came close, the best first.
+CANDIDATE_REPLIES = pa.schema(
+    [*MODEL_REPLIES, ("candidates", pa.list_(pa.string())), ("scores", pa.list_(pa.float32()))]
+)
+
 
 def beside(examples: pa.Table, schema: pa.Schema, *columns: object) -> pa.Table:
     """The examples' places, followed by `columns`."""

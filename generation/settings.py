@@ -66,6 +66,24 @@ class DecodingSettings(Checked):
 
 
 @dataclass(frozen=True)
+class PlusSettings(Checked):
+    """`bart_plus` and `reranked`, which go beyond the paper."""
+
+    history_turns: int = setting(4, "Turns of history that their generator reads", low=1)
+    length_factor: float = setting(
+        1.15, "Length to aim at, as a multiple of the training replies' mean", low=0.1
+    )
+    length_weight: float = setting(0.5, "What it costs a reply to miss that length", low=0)
+
+
+@dataclass(frozen=True)
+class RerankingSettings(Checked):
+    """`reranked`."""
+
+    weight: float = setting(3.0, "Weight of the log chance that a reply is related", low=0)
+
+
+@dataclass(frozen=True)
 class EvaluationSettings(Checked):
     """Intervals and significance."""
 

@@ -21,6 +21,7 @@ from pipeline.tasks.generators import (
     TrainForward,
     TrainFuture,
     TrainGenerator,
+    TrainPlus,
 )
 from pipeline.tasks.labels import ImportLabels, MatchLabels, ResolveLabels
 from pipeline.tasks.replies import Generate

@@ -30,6 +30,8 @@ from generation.settings import (
     ExampleSettings,
     FusionSettings,
     GeneratorSettings,
+    PlusSettings,
+    RerankingSettings,
 )
 from runtime.errors import InputError
 from runtime.settings import Checked, HardwareSettings
@@ -43,6 +45,8 @@ SECTIONS: dict[str, type[Checked]] = {
     "generator": GeneratorSettings,
     "fusion": FusionSettings,
     "decoding": DecodingSettings,
+    "plus": PlusSettings,
+    "reranking": RerankingSettings,
     "evaluation": EvaluationSettings,
     "ablations": AblationSettings,
     "hardware": HardwareSettings,

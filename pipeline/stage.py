@@ -85,12 +85,16 @@ class Stage(Command):
         return False
 
     def key_settings(self) -> dict[str, Any]:
-        """The settings that the result depends on. A model's folder counts by its content."""
+        """The settings that the result depends on."""
+        return self.flattened(*self.uses)
+
+    def flattened(self, *kinds: type) -> dict[str, Any]:
+        """A model's folder counts by its content."""
         return {
             f"{kind.__name__.removesuffix('Settings').lower()}.{name}": (
                 self.model_identity(value) if name == "model" else value
             )
-            for kind in self.uses
+            for kind in kinds
             for name, value in asdict(self.invocation.settings(kind)).items()
         }
 

@@ -13,10 +13,33 @@ from generation.settings import DecodingSettings
 
 _BLOCK = 64
 
+Ending = tuple[list[int], float]  # a finished reply, without its end token, and its log probability
+
 
 def search(steps: Steps, settings: DecodingSettings, histories: Sequence[Ids]) -> list[list[int]]:
     """A reply for each sequence, without its end token. `histories` seed the sampling."""
-    choice = _Beam(len(histories), settings) if settings.lanes > 1 else _Single(histories, settings)
+    if settings.lanes > 1:
+        found = beam_endings(steps, settings, histories)
+        return [best_ending(endings, settings.length_penalty) for endings in found]
+    _drive(steps, choice := _Single(histories, settings), histories)
+    return [steps.choices.tokens[reply].tolist() for reply in choice.replies]
+
+
+def beam_endings(
+    steps: Steps, settings: DecodingSettings, histories: Sequence[Ids], at_least: int = 0
+) -> list[list[Ending]]:
+    """Every reply that the beams finish. They go on for `at_least` tokens in any case."""
+    _drive(steps, choice := _Beam(len(histories), settings, at_least), histories)
+    tokens = steps.choices.tokens
+    return [[(tokens[ids].tolist(), total) for ids, total in own] for own in choice.endings]
+
+
+def best_ending(endings: list[Ending], length_penalty: float) -> list[int]:
+    return max(endings, key=lambda e: e[1] / (len(e[0]) + 1) ** length_penalty)[0]
+
+
+def _drive(steps: Steps, choice: "_Single | _Beam", histories: Sequence[Ids]) -> None:
+    settings = choice.settings
     logits = steps.start(histories, settings)
     prefix = steps.rows.new_zeros(len(steps.rows), 1, 0)  # [B, K, tokens so far]
     running = torch.ones_like(steps.rows, dtype=torch.bool)
@@ -26,7 +49,7 @@ def search(steps: Steps, settings: DecodingSettings, histories: Sequence[Ids]) -
         tokens, parents, ended = choice.choose(scores, prefix, steps, running)
         running &= ~ended
         if (left := int(running.sum())) == 0:
-            return [steps.choices.tokens[reply].tolist() for reply in choice.replies]
+            return
         prefix = torch.cat([prefix.take_along_dim(parents[..., None], 1), tokens[..., None]], 2)
         if left <= 0.9 * len(running):  # dropping sequences copies the caches
             rows = running.nonzero()[:, 0]
@@ -74,10 +97,9 @@ class _Beam:
 
     adds_scores = True
 
-    def __init__(self, count: int, settings: DecodingSettings) -> None:
-        self.settings = settings
-        self.replies: list[list[int]] = [[] for _ in range(count)]
-        self.best, self.finished = [-np.inf] * count, [0] * count
+    def __init__(self, count: int, settings: DecodingSettings, at_least: int) -> None:
+        self.settings, self.at_least = settings, at_least
+        self.endings: list[list[Ending]] = [[] for _ in range(count)]
         self.totals: Tensor | None = None  # [all sequences, K] log probabilities
 
     def choose(
@@ -99,12 +121,11 @@ class _Beam:
             prefix[rows, parents[rows, ranks]].tolist(),
             strict=True,
         ):
-            self.finished[row] += 1
-            if (score := total / (length + 1) ** self.settings.length_penalty) > self.best[row]:
-                self.best[row], self.replies[row] = score, reply
+            self.endings[row].append((reply, total))
 
         self.totals[steps.rows], going = top.masked_fill(ends, -torch.inf).topk(width)
-        ended = running.new_tensor(self.finished, dtype=torch.long)[steps.rows] >= width
+        enough = [len(own) >= width and length >= self.at_least for own in self.endings]
+        ended = running.new_tensor(enough)[steps.rows]
         ended |= length == self.settings.max_tokens
         return tokens.gather(1, going), parents.gather(1, going), ended
 

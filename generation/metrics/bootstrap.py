@@ -9,6 +9,7 @@ from generation.metrics.overlap import OVERLAP_SCORES, Overlap
 from generation.settings import EvaluationSettings
 
 BASELINE = "bart"
+CONTROLS = {"adaptive": "shuffled", "reranked": "bart_plus"}  # the same, without true labels
 
 
 def bootstrap(
@@ -17,7 +18,7 @@ def bootstrap(
     dialogues: np.ndarray,
     settings: EvaluationSettings,
 ) -> dict[str, Any]:
-    """{system: {score: its 95% interval, and that of its lead over `bart` with a p-value}}."""
+    """{system: {score: its 95% interval, and its leads over `bart` and over its control}}."""
     names, owner = np.unique(dialogues, return_inverse=True)
     rng = np.random.default_rng(settings.seed)
     draws = rng.multinomial(len(names), np.full(len(names), 1 / len(names)), settings.resamples)
@@ -27,17 +28,21 @@ def bootstrap(
         np.add.at(by_dialogue, owner, rows)
         scores = [overlap.scores(total) for total in draws @ by_dialogue]
         resampled[system] = {name: np.array([s[name] for s in scores]) for name in OVERLAP_SCORES}
-    return {
-        system: {name: _summarise(own[name], resampled[BASELINE][name]) for name in own}
-        for system, own in resampled.items()
-    }
+
+    def summarise(system: str, name: str) -> dict[str, Any]:
+        own, control = resampled[system][name], resampled.get(CONTROLS.get(system, ""))
+        return {
+            "interval": np.percentile(own, (2.5, 97.5)).tolist(),
+            **_test(own - resampled[BASELINE][name]),
+            **({"over_control": _test(own - control[name])} if control else {}),
+        }
+
+    return {system: {name: summarise(system, name) for name in OVERLAP_SCORES} for system in counts}
 
 
-def _summarise(own: np.ndarray, baseline: np.ndarray) -> dict[str, Any]:
-    lead = own - baseline
+def _test(lead: np.ndarray) -> dict[str, Any]:
     rarer = min((lead <= 0).sum(), (lead >= 0).sum())
     return {
-        "interval": np.percentile(own, (2.5, 97.5)).tolist(),
         "lead_interval": np.percentile(lead, (2.5, 97.5)).tolist(),
         "p": min(1.0, float(2 * (rarer + 1) / (len(lead) + 1))),  # two-sided
     }

@@ -73,6 +73,9 @@ class Store:
         return bool(entry and self.digests.under(path, visible_files(path)) == entry.files)
 
     def commit(self, scratch: Path, path: Path, recipe: dict[str, Any], seconds: float) -> Entry:
+        for weights in scratch.rglob("*.safetensors"):  # written for their owner alone
+            if weights.stat().st_nlink == 1:
+                weights.chmod(scratch.stat().st_mode & 0o666)
         files = self.digests.under(scratch, visible_files(scratch))
         write_versioned(scratch / MANIFEST, {"recipe": recipe, "files": files, "seconds": seconds})
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -5,6 +5,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from generation.metrics.bootstrap import CONTROLS
 from pipeline.report import published
 from pipeline.report.tables import Cell, Fine, Table, span
 from pipeline.summary import SCORES, SUBSETS
@@ -80,6 +81,19 @@ def significance_table(results: Results, subset: str) -> Table:
     columns = ["System", "Run", "Score", "Value", "95% interval", "Lead over bart", "p"]
     note = "Whole dialogues are resampled, the same ones for every system. p is two-sided."
     return Table("significance", f"Intervals on {subset} triples", columns, rows, note)
+
+
+def control_table(results: Results, subset: str) -> Table:
+    rows: list[list[Cell]] = [
+        [system, control, seed + 1, SCORES[name], span(lead["lead_interval"]), Fine(lead["p"])]
+        for seed, run in enumerate(results.significance)
+        for system, control in CONTROLS.items()
+        for name in JUDGED
+        if (lead := run[subset][system][name].get("over_control"))
+    ]
+    columns = ["System", "Control", "Run", "Score", "Lead over the control", "p"]
+    note = "A control is the same system without true labels."
+    return Table("controls", f"What the labels add on {subset} triples", columns, rows, note)
 
 
 def ablation_tables(results: Results) -> list[Table]:

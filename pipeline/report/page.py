@@ -24,7 +24,10 @@ def write_report(job: Job, frozen: bool, demonstration: bool) -> None:
     labels, classifiers = job.table("labels"), job.json("classifiers")
     tables = {
         "scores": generation_tables.main_tables(results),
-        "significance": [generation_tables.significance_table(results, judged_subset(results))],
+        "significance": [
+            table(results, judged_subset(results))
+            for table in (generation_tables.significance_table, generation_tables.control_table)
+        ],
         "ablations": generation_tables.ablation_tables(results),
         "labels": [*label_tables.classifier_tables(classifiers), label_tables.shares_table(labels)],
         "model": [
@@ -77,10 +80,8 @@ def _examples(job: Job, labels: Any) -> list[dict[str, Any]]:
     """Spread evenly over the test split."""
     test = job.table("test")
     test = test.take(list(range(0, len(test), -(-len(test) // _EXAMPLES))))
-    others = (job.table("adaptive"), job.table("bart"), labels)
-    return [
-        example | adaptive | {"bart": bart["reply"], "relation": label["relation"]}
-        for example, adaptive, bart, label in zip(
-            test.to_pylist(), *(rows_for(test, table).to_pylist() for table in others), strict=True
-        )
-    ]
+    for system in ("bart", "reranked"):
+        test = test.append_column(system, rows_for(test, job.table(system))["reply"])
+    test = test.append_column("relation", rows_for(test, labels)["relation"])
+    adaptive = rows_for(test, job.table("adaptive")).to_pylist()
+    return [example | own for example, own in zip(test.to_pylist(), adaptive, strict=True)]

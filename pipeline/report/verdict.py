@@ -1,5 +1,6 @@
 """What the numbers say, in plain words."""
 
+from generation.metrics.bootstrap import CONTROLS
 from pipeline.report.generation_tables import JUDGED, Results
 from pipeline.summary import SCORES
 
@@ -11,38 +12,17 @@ def judged_subset(results: Results) -> str:
 
 
 def verdict(results: Results) -> list[str]:
-    """A headline, then the sentences behind it."""
+    """A headline, then the paragraphs behind it."""
     subset = judged_subset(results)
-    ahead, behind = (_significant(results, "adaptive", sign) for sign in (1, -1))
-    if ahead and behind:
-        headline = f"Mixed: the model beats plain BART on {ahead}, and loses on {behind}."
-    elif ahead or behind:
-        headline = f"The model {'beats' if ahead else 'loses to'} plain BART on {ahead or behind}."
-    else:
-        headline = "The model and plain BART cannot be told apart."
-
-    def pair(name: str, one: str, other: str, on: str = subset) -> str:
-        return " against ".join(f"{results.score(s, on, name):.2f}" for s in (one, other))
-
-    figures = ", ".join(f"{SCORES[n]} {pair(n, 'adaptive', 'bart')}" for n in JUDGED)
     lines = [
-        headline,
-        f"On {results.size(subset):,} {subset} test triples it scores {figures}, and its "
-        f"perplexity is {pair('perplexity', 'adaptive', 'bart')}. A difference counts when "
+        f"The paper's model {_outcome(results, 'adaptive', 'plain BART')}.",
+        f"On {results.size(subset):,} {subset} test triples it scores "
+        f"{_figures(results, 'adaptive', 'bart', 'perplexity')}. A difference counts when "
         f"p is below {_LEVEL:.3f}, with every seed.",
+        f"Beyond the paper, reranked {_outcome(results, 'reranked', 'plain BART')}: "
+        f"{_figures(results, 'reranked', 'bart', 'dist2')}.",
+        _on_labels(results),
     ]
-    if results.has_ablations:
-        control = ", ".join(f"{SCORES[n]} {pair(n, 'adaptive', 'shuffled')}" for n in JUDGED)
-        unaided = _significant(results, "shuffled", 1)
-        if not ahead:
-            lines.append("So there is no sign that the relation labels helped.")
-        elif unaided:
-            lines.append(f"Shuffled labels also beat BART on {unaided}: do not credit the labels.")
-        else:
-            lines.append("Shuffled labels do not beat BART, which points to the labels.")
-        lines[-1] += f" True labels against shuffled ones: {control}."
-    elif ahead:
-        lines.append("Whether the labels are the cause is open: Ablations trains a control.")
     if results.size("seen") and results.size("unseen"):
         seen, unseen = (results.score("lookup", s, "bleu4") for s in ("seen", "unseen"))
         lines.append(
@@ -53,11 +33,39 @@ def verdict(results: Results) -> list[str]:
     return lines
 
 
-def _significant(results: Results, system: str, sign: int) -> str:
-    """The scores on which `system` is ahead of `bart` (1) or behind it (-1)."""
-    runs = [run[judged_subset(results)][system] for run in results.significance]
-    return " and ".join(
-        SCORES[name]
-        for name in JUDGED
-        if all(r[name]["p"] < _LEVEL and sign * sum(r[name]["lead_interval"]) > 0 for r in runs)
-    )
+def _on_labels(results: Results) -> str:
+    """Only a lead over the same system without true labels is theirs."""
+    tested = {s: control for s, control in CONTROLS.items() if control in results.metrics[0]}
+    helped = any(_significant(results, system, 1, over_control=True) for system in tested)
+    answer = "The labels helped" if helped else "There is no sign that the labels helped"
+    tests = (f"{s} {_outcome(results, s, c, over_control=True)}" for s, c in tested.items())
+    text = f"{answer}. Against the same system without true labels, {'; '.join(tests)}."
+    return text if results.has_ablations else f"{text} Ablations tests the paper's model too."
+
+
+def _figures(results: Results, one: str, other: str, *further: str) -> str:
+    def pair(name: str) -> str:
+        scores = (results.score(s, judged_subset(results), name) for s in (one, other))
+        return " against ".join(f"{score:.2f}" for score in scores)
+
+    return ", ".join(f"{SCORES[name]} {pair(name)}" for name in (*JUDGED, *further))
+
+
+def _outcome(results: Results, system: str, rival: str, over_control: bool = False) -> str:
+    ahead, behind = (_significant(results, system, sign, over_control) for sign in (1, -1))
+    if ahead and behind:
+        return f"beats {rival} on {ahead}, and loses on {behind}"
+    if ahead or behind:
+        return f"{'beats' if ahead else 'loses to'} {rival} on {ahead or behind}"
+    return f"cannot be told apart from {rival}"
+
+
+def _significant(results: Results, system: str, sign: int, over_control: bool) -> str:
+    """The scores on which `system` is ahead (1) or behind (-1)."""
+
+    def holds(name: str) -> bool:
+        runs = (run[judged_subset(results)][system][name] for run in results.significance)
+        leads = (run["over_control"] if over_control else run for run in runs)
+        return all(lead["p"] < _LEVEL and sign * sum(lead["lead_interval"]) > 0 for lead in leads)
+
+    return " and ".join(SCORES[name] for name in JUDGED if holds(name))

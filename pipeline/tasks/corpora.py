@@ -1,11 +1,13 @@
 """From a corpus to triples, and to the examples that the generators use."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import luigi
 
 from annotation.corpora.files import corpus_files
-from generation.settings import ExampleSettings
+from generation.settings import ExampleSettings, PlusSettings
 from pipeline.choices import NONE, corpus_path
 from pipeline.command import Command
 from pipeline.stage import Input, Job, Stage
@@ -52,9 +54,22 @@ def all_triples(task: Command) -> dict[str, Input]:
 class SelectTriples(Stage):
     """The generators' training, validation and test examples, a file each."""
 
-    folder = "examples"
+    plus = luigi.BoolParameter(description="Give them the longer history of `[plus]`")
     uses = (ExampleSettings,)
     checks_input = True
+
+    @property
+    def folder(self) -> str:
+        return "examples_plus" if self.plus else "examples"
+
+    @property
+    def settings(self) -> ExampleSettings:
+        settings = self.invocation.settings(ExampleSettings)
+        turns = self.invocation.settings(PlusSettings).history_turns
+        return replace(settings, history_turns=turns) if self.plus else settings
+
+    def key_settings(self) -> dict[str, Any]:
+        return super().key_settings() | {"examples.history_turns": self.settings.history_turns}
 
     def inputs(self) -> dict[str, Input]:
         extracted = self.use(ExtractTriples)
@@ -63,7 +78,6 @@ class SelectTriples(Stage):
     def build(self, job: Job) -> None:
         from generation.examples import select_examples
 
-        settings = self.invocation.settings(ExampleSettings)
-        selected = select_examples(job.table("triples"), job.table("dialogues"), settings)
+        selected = select_examples(job.table("triples"), job.table("dialogues"), self.settings)
         for split, examples in selected.items():
             job.write(f"{split}.parquet", examples)

@@ -67,6 +67,16 @@ class TrainForward(_Trains):
         self.course(job).train_from_history("response")
 
 
+class TrainPlus(TrainForward):
+    """The generator of `bart_plus` and `reranked`: G_F with a longer history."""
+
+    place = "plus"
+
+    def inputs(self) -> dict[str, Input]:
+        examples = self.use(SelectTriples, plus=True)
+        return {split: examples / f"{split}.parquet" for split in ("train", "validation")}
+
+
 class TrainFuture(_Trains):
     """G_F2: from the history to the future."""
 

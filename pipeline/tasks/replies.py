@@ -1,12 +1,14 @@
 """Each system's replies to the test histories."""
 
+from functools import partial
 from typing import Any
 
 import luigi
 
-from generation.settings import DecodingSettings, FusionSettings
+from annotation.classifiers.settings import LabellingSettings
+from generation.settings import DecodingSettings, FusionSettings, PlusSettings, RerankingSettings
 from pipeline.stage import Input, Job, Stage
-from pipeline.tasks.classifiers import AutoLabel
+from pipeline.tasks.classifiers import AutoLabel, TrainTextClassifier
 from pipeline.tasks.corpora import ExtractTriples, SelectTriples
 from pipeline.tasks.generators import (
     CEILINGS,
@@ -16,9 +18,11 @@ from pipeline.tasks.generators import (
     TrainBaseline,
     TrainCeiling,
     TrainGenerator,
+    TrainPlus,
 )
+from runtime.settings import HardwareSettings
 
-SYSTEMS = ("adaptive", "bart", "lookup", "constant")
+SYSTEMS = ("adaptive", "bart", "reranked", "bart_plus", "lookup", "constant")
 ABLATIONS = ("g_f", "g_b", *WEIGHTINGS, *CEILINGS)
 _UNTRAINED = ("lookup", "constant")
 _SIMULATING = ("adaptive", "g_b", *WEIGHTINGS)
@@ -28,7 +32,6 @@ class Generate(Repeatable):
     """One system's replies."""
 
     system = luigi.ChoiceParameter(default="adaptive", choices=(*SYSTEMS, *ABLATIONS))
-    uses = (DecodingSettings,)
 
     @property
     def folder(self) -> str:
@@ -39,12 +42,22 @@ class Generate(Repeatable):
         return self.system not in _UNTRAINED
 
     def key_settings(self) -> dict[str, Any]:
-        return super().key_settings() if self.runs_model else {}
+        if self.system == "reranked":
+            int8 = self.invocation.settings(LabellingSettings).int8
+            return self.flattened(RerankingSettings) | {"labelling.int8": int8}
+        own = (PlusSettings,) if self.system == "bart_plus" else ()
+        return self.flattened(DecodingSettings, *own) if self.runs_model else {}
 
     def inputs(self) -> dict[str, Input]:
-        inputs = {"test": self.use(SelectTriples) / "test.parquet"}
+        examples = self.use(SelectTriples, plus=self.system == "bart_plus")
+        inputs = {"test": examples / "test.parquet"}
         if not self.runs_model:
             return inputs | {"dialogues": self.use(ExtractTriples) / "dialogues.parquet"}
+        if self.system == "reranked":
+            proposed = replies_of(self, ("bart_plus",), self.repeat)
+            return inputs | proposed | {"classifier": Input(self.use(TrainTextClassifier))}
+        if self.system == "bart_plus":
+            inputs["train"] = examples / "train.parquet"
         if self.system in _SIMULATING and not self.invocation.settings(FusionSettings).joint_epochs:
             # Frozen generators are already final, so their simulations outlast a label fix.
             simulated = self.same_seed(SimulateContext, test=True)
@@ -56,19 +69,33 @@ class Generate(Repeatable):
     def _trainer(self) -> Stage:
         if self.system == "bart":
             return self.same_seed(TrainBaseline)
+        if self.system == "bart_plus":
+            return self.same_seed(TrainPlus)
         if self.system in CEILINGS:
             return self.same_seed(TrainCeiling, ceiling=self.system)
         weighting = self.system if self.system in WEIGHTINGS else ""
         return self.same_seed(TrainGenerator, weighting=weighting)
 
     def build(self, job: Job) -> None:
-        job.write("replies.parquet", self._trained(job) if self.runs_model else self._plain(job))
+        answer = self._reranked if self.system == "reranked" else self._trained
+        job.write("replies.parquet", answer(job) if self.runs_model else self._plain(job))
 
     def _plain(self, job: Job) -> Any:
         from generation.baselines import constant, lookup
 
-        answer = lookup if self.system == "lookup" else constant
+        threads = self.invocation.settings(HardwareSettings).threads
+        answer = partial(lookup, threads=threads) if self.system == "lookup" else constant
         return answer(job.table("dialogues"), job.table("test"))
+
+    def _reranked(self, job: Job) -> Any:
+        from annotation.classifiers.text import TextClassifier
+        from generation.plus import rerank
+
+        int8 = self.invocation.settings(LabellingSettings).int8
+        classifier = TextClassifier.load(job["classifier"]).for_inference(self.hardware(), int8)
+        judge = partial(classifier.related, title="Reranking", journal=job.work / "done")
+        settings = self.invocation.settings(RerankingSettings)
+        return rerank(job.table("test"), job.table("bart_plus"), judge, settings)
 
     def _trained(self, job: Job) -> Any:
         from generation.ceilings import reveal
@@ -81,6 +108,9 @@ class Generate(Repeatable):
         if self.system in _SIMULATING:
             answer = exam.backward if self.system == "g_b" else exam.adaptive
             return answer(job["model"], job.optional_table("simulations"))
+        if self.system == "bart_plus":
+            settings = self.invocation.settings(PlusSettings)
+            return exam.plus(job["model"], job.table("train"), settings)
         return exam.bart(job["model"] / "forward" if self.system == "g_f" else job["model"])
 
 

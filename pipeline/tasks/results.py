@@ -18,6 +18,7 @@ from pipeline.tasks.generators import (
     TrainForward,
     TrainFuture,
     TrainGenerator,
+    TrainPlus,
 )
 from pipeline.tasks.labels import MatchLabels, ResolveLabels
 from pipeline.tasks.replies import ABLATIONS, SYSTEMS, replies_of
@@ -30,6 +31,7 @@ _CURVES = {
     "G_B": TrainBackward,
     "bart": TrainBaseline,
     "adaptive": TrainGenerator,
+    "bart_plus": TrainPlus,
 }
 
 

@@ -70,6 +70,16 @@ def test_significance_counts_dialogues_and_not_triples():
     assert result(np.arange(40))["bart"]["bleu1"]["p"] == 1
 
 
+def test_a_system_is_also_tested_against_its_control():
+    overlap = Overlap(["a b"] * 40)
+    poor, good = overlap.counts(["x y"] * 40), overlap.counts(["a b"] * 40)
+    counts = {"bart": poor, "adaptive": good, "reranked": good, "bart_plus": good}
+    found = bootstrap(overlap, counts, np.arange(40), EvaluationSettings())
+    assert found["reranked"]["bleu1"]["p"] < 0.01
+    assert found["reranked"]["bleu1"]["over_control"] == {"lead_interval": [0, 0], "p": 1}
+    assert "over_control" not in found["adaptive"]["bleu1"]
+
+
 def test_rows_join_on_dialogue_and_turn_and_an_empty_subset_has_no_scores(examples):
     perfect = beside(examples, REPLIES, examples["response"]).take([5, 4, 3, 2, 1, 0])
     labels = examples.append_column("relation", [[3, 3, 1, 1, 2, 0]])

@@ -9,7 +9,7 @@ import pytest
 
 from tests.pipeline.runs import DEMO, LUIGI
 
-SYSTEMS = ["adaptive", "bart", "lookup", "constant"]
+SYSTEMS = ["adaptive", "bart", "reranked", "bart_plus", "lookup", "constant"]
 PUBLIC_COLUMNS = {
     "triples/triples": "triple_id corpus split dialogue_id turn history response future seen",
     "annotations/annotations": "triple_id labeller hr_related rf_specific",
@@ -42,6 +42,22 @@ def test_it_prints_its_choices_first_and_then_scores_places_and_what_a_demo_is(c
     assert output.startswith("profile      demo")
     for text in ("unseen (", "Built:", "Reused: nothing", "report/index.html", "--profile cpu"):
         assert text in output
+
+
+def test_the_plus_systems_read_more_turns_of_the_same_triples(clean_run):
+    short, long = (
+        clean_run.rows(f"{name}/train.parquet") for name in ("examples", "examples_plus")
+    )
+    assert [row | {"context": row["context"][-1:]} for row in long] == short
+    assert max(len(row["context"]) for row in long) == 4
+    plus, reranked = (clean_run.rows(f"generations/{s}/replies.parquet") for s in SYSTEMS[3:1:-1])
+    assert all(row["reply"] in own["candidates"] for row, own in zip(reranked, plus, strict=True))
+
+
+def test_the_team_may_read_a_model_as_it_may_a_table(clean_run):
+    names = ("generator/fusion.safetensors", "generator/forward/model.safetensors")
+    modes = {(clean_run.artifacts / n).stat().st_mode for n in (*names, "labels/labels.parquet")}
+    assert len(modes) == 1
 
 
 def test_models_are_stored_without_pickles(clean_run):

@@ -1,4 +1,3 @@
-import json
 import re
 import shutil
 
@@ -30,7 +29,7 @@ def test_the_page_opens_offline_searches_and_shows_markup_as_text(done):
         assert "were frozen" in page.inner_text(".limits")
         bleu = done.json("evaluation/metrics.json")["lookup"]["all"]["bleu1"]
         assert re.search(rf"lookup\s+{bleu:.2f}", page.inner_text("#scores-all"))
-        assert page.locator("svg polyline").count() == 5
+        assert page.locator("svg polyline").count() == 6
         page.fill("#search", "ZEBRA")
         assert page.locator("#examples tbody tr:visible td:first-child").all_inner_texts() == [
             MARKUP
@@ -50,21 +49,25 @@ def with_leads(clean_run, *seeds):
 @pytest.mark.parametrize(
     ("seeds", "headline"),
     [
-        ([(2, 0.002)], "The model beats plain BART on BLEU-2 and BLEU-4 and chrF."),
-        ([(-2, 0.002)], "The model loses to plain BART on BLEU-2 and BLEU-4 and chrF."),
-        ([(2, 0.04)], "The model and plain BART cannot be told apart."),
-        ([(2, 0.002), (-2, 0.002)], "The model and plain BART cannot be told apart."),
+        ([(2, 0.002)], "beats plain BART on BLEU-2 and BLEU-4 and chrF."),
+        ([(-2, 0.002)], "loses to plain BART on BLEU-2 and BLEU-4 and chrF."),
+        ([(2, 0.04)], "cannot be told apart from plain BART."),
+        ([(2, 0.002), (-2, 0.002)], "cannot be told apart from plain BART."),
     ],
 )
 def test_the_verdict_follows_the_numbers(clean_run, seeds, headline):
-    assert verdict(with_leads(clean_run, *seeds))[0] == headline
+    assert verdict(with_leads(clean_run, *seeds))[0] == f"The paper's model {headline}"
 
 
-def test_a_gain_that_shuffled_labels_also_give_is_not_credited_to_the_labels(clean_run):
+@pytest.mark.parametrize(("p", "answer"), [(0.5, "There is no sign"), (0.002, "The labels helped")])
+def test_only_a_lead_over_the_control_is_credited_to_the_labels(clean_run, p, answer):
     results = with_leads(clean_run, (2, 0.002))
-    for run in (results.metrics[0], results.significance[0]["unseen"]):
-        run["shuffled"] = json.loads(json.dumps(run["adaptive"]))
-    assert "do not credit the labels" in verdict(results)[2]
+    results.metrics[0]["shuffled"] = results.metrics[0]["adaptive"]
+    for name in JUDGED:
+        scores = results.significance[0]["unseen"]
+        scores["adaptive"][name]["over_control"] = {"lead_interval": [0, 1], "p": p}
+        scores["reranked"][name]["over_control"]["p"] = 1
+    assert verdict(results)[3].startswith(answer)
 
 
 def test_a_corpus_name_stays_text_in_csv_and_latex(tmp_path):

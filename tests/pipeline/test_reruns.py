@@ -23,6 +23,7 @@ def test_a_fix_reruns_only_its_dependants_and_reverting_it_nothing(done, run):
     triple = done.fix_label()
     fixed = run("FullRun")
     assert {"TrainTextClassifier", "AutoLabel", "TrainGenerator", "Report"} <= fixed.built
+    assert "Generate[reranked]" in fixed.built
     assert fixed.having("reused") >= LABEL_FREE
     before = next(row for row in original if row["triple_id"] == triple)
     after = next(r for r in done.rows("auto_labels/labels.parquet") if r["triple_id"] == triple)
