@@ -6,7 +6,7 @@ python -m benchmarks.decoding --artifacts artifacts/cpu [bart] [plus] [shortlist
 import argparse
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from annotation.classifiers.text import TextClassifier
 from generation.bart.network import Bart
 from generation.bart.packing import Ids
 from generation.decoding.batching import Decoder
-from generation.decoding.search import best_ending
+from generation.decoding.search import beam_endings, best_ending
 from generation.examples import select_examples
 from generation.metrics.distinct import distinct
 from generation.metrics.overlap import Overlap
@@ -48,7 +48,7 @@ class Study:
         bart, decoder, histories = self._load("baseline", self.examples())
         for beams in self.beams:
             wide = replace(decoder, settings=replace(PROFILE, beams=beams))
-            found = wide.endings(bart, histories)
+            found = wide.reply(bart, histories, beam_endings)
             for penalty in (1, 1.5, 2, 3, 5):
                 replies = [bart.vocabulary.text(best_ending(own, penalty)) for own in found]
                 yield f"bart, {beams} beams, length penalty {penalty}", replies
@@ -57,7 +57,7 @@ class Study:
         examples = self.examples(PlusSettings().history_turns)
         bart, decoder, histories = self._load("plus", examples)
         usual = usual_length(bart, pq.read_table(self.artifacts / "examples/train.parquet"))
-        found = long_search(bart, decoder, histories, usual)
+        found = decoder.reply(bart, histories, partial(long_search, usual=usual))
         for factor, weight in product((1.0, 1.15, 1.3), (0.25, 0.5, 1.0)):
             settings = PlusSettings(length_factor=factor, length_weight=weight)
             replies = [rank(bart, own, usual, settings)[0][0] for own in found]
@@ -67,7 +67,7 @@ class Study:
         for place, name in enumerate(("candidates", "scores")):
             examples = examples.append_column(name, [[[c[place] for c in own] for own in ranked]])
         classifier = TextClassifier.load(self.artifacts / "classifier")
-        judge = cache(classifier.for_inference(choose_hardware(), int8=True).related)
+        judge = classifier.for_inference(choose_hardware(), int8=True).related
         for weight in (1, 3, 10):
             chosen = rerank(examples, examples, judge, RerankingSettings(weight))
             yield f"reranked, weight {weight}", chosen["reply"].to_pylist()

@@ -102,12 +102,10 @@ class AdaptiveModel(nn.Module):
         nll = nll + self.g_f.nll(r_h, response) + self.g_b.nll(r_f, response)
         return nll, self.g_f2.nll(self.g_f2.decode(memories[1], future), future), error
 
-    def steps(self, context: Context) -> tuple[Steps, Tensor]:
-        """The same equations a token at a time, for a search to drive; and (w1, w2)."""
-        history, _, future = self.read(context)
-        _, w = self.relevance_of(context)
-        decoders = [CachedDecoder(self.g_f, history), CachedDecoder(self.g_b, future)]
-        return Steps(decoders, lambda r, rows: fuse(r[0], r[1], w[rows, None]), self.dec), w
+    def steps(self, memories: Sequence[Packed], w: Tensor) -> Steps:
+        """`states` and Dec a token at a time, for a search to drive."""
+        decoders = [CachedDecoder(self.g_f, memories[0]), CachedDecoder(self.g_b, memories[2])]
+        return Steps(decoders, lambda r, rows: fuse(r[0], r[1], w[rows, None]), self.dec)
 
 
 def fuse(r_h: Tensor, r_f: Tensor, w: Tensor) -> Tensor:

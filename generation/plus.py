@@ -8,10 +8,10 @@ import pyarrow as pa
 
 from generation.bart.network import Bart
 from generation.bart.packing import Ids
-from generation.decoding.batching import Decoder
-from generation.decoding.search import Ending
+from generation.decoding.search import Ending, beam_endings
+from generation.decoding.steps import Steps
 from generation.schema import REPLIES, beside, rows_for
-from generation.settings import PlusSettings, RerankingSettings
+from generation.settings import DecodingSettings, PlusSettings, RerankingSettings
 
 CANDIDATES = 8
 _PAST_USUAL = 1.5  # beams go on to this multiple of the usual length, however many have ended
@@ -25,10 +25,10 @@ def usual_length(bart: Bart, train: pa.Table) -> float:
 
 
 def long_search(
-    bart: Bart, decoder: Decoder, histories: Sequence[Ids], usual: float
+    steps: Steps, settings: DecodingSettings, histories: Sequence[Ids], usual: float
 ) -> list[list[Ending]]:
     """Ordinary beams stop after a few short replies, which no length penalty can then lengthen."""
-    return decoder.endings(bart, histories, at_least=round(_PAST_USUAL * usual))
+    return beam_endings(steps, settings, histories, at_least=round(_PAST_USUAL * usual))
 
 
 def rank(bart: Bart, endings: list[Ending], usual: float, settings: PlusSettings) -> Candidates:
@@ -45,11 +45,22 @@ def rank(bart: Bart, endings: list[Ending], usual: float, settings: PlusSettings
 def rerank(
     examples: pa.Table, proposed: pa.Table, judge: Judge, settings: RerankingSettings
 ) -> pa.Table:
-    """Each candidate gains by the log chance that it is related to the last turn."""
+    """Each candidate gains by the log chance that it is related to the last turn.
+
+    No gain is above 0, so a candidate that starts below the first one's total is never judged.
+    """
     rows = rows_for(examples, proposed).select(["candidates", "scores"]).to_pylist()
-    last = (context[-1] for context in examples["context"].to_pylist())
-    pairs = [(turn, text) for turn, r in zip(last, rows, strict=True) for text in r["candidates"]]
-    gains = iter(settings.weight * np.log(judge(tuple(pairs)).clip(1e-6)))
-    chosen = [np.argmax([score + next(gains) for score in row["scores"]]) for row in rows]
-    replies = [row["candidates"][at] for row, at in zip(rows, chosen, strict=True)]
+    last = [context[-1] for context in examples["context"].to_pylist()]
+    totals = np.full((len(rows), CANDIDATES), -np.inf)
+
+    def weigh(places: list[tuple[int, int]]) -> None:
+        if places:
+            chances = judge([(last[i], rows[i]["candidates"][k]) for i, k in places])
+            for (i, k), gain in zip(places, np.log(chances.clip(1e-6)), strict=True):
+                totals[i, k] = rows[i]["scores"][k] + settings.weight * gain
+
+    weigh([(i, 0) for i in range(len(rows))])
+    scores = ((i, k, score) for i, row in enumerate(rows) for k, score in enumerate(row["scores"]))
+    weigh([(i, k) for i, k, score in scores if k and score > totals[i, 0]])
+    replies = [row["candidates"][k] for row, k in zip(rows, totals.argmax(1), strict=True)]
     return beside(examples, REPLIES, replies)

@@ -1,10 +1,13 @@
 """A trained system's replies to the test examples, and its likelihood of the true responses."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import astuple, dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
+import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
@@ -21,10 +24,13 @@ from generation.settings import DecodingSettings, PlusSettings
 from runtime.hardware import Hardware
 from runtime.inference import prepare
 
+# A batch of what the system knows -> its answers, and a function from responses to hidden states.
+Attempt = Callable[..., tuple[Iterable[Any], Callable[[Sequence[Ids]], Packed]]]
+
 
 @dataclass(frozen=True)
 class Exam:
-    """The true responses are read for perplexity only, after the replies are made."""
+    """The true responses are read for perplexity only, after a batch's replies are made."""
 
     examples: pa.Table
     decoding: DecodingSettings
@@ -34,36 +40,39 @@ class Exam:
 
     def bart(self, folder: Path) -> pa.Table:
         bart, hardware, histories = self._load(folder)
-        return self._alone(bart, bart.encode, hardware, histories)
+        return self._plain(bart, bart.encode, hardware, histories)
 
     def plus(self, folder: Path, train: pa.Table, settings: PlusSettings) -> pa.Table:
         bart, hardware, histories = self._load(folder)
-        decoder = Decoder(hardware, self.decoding, *self._progress("Replying"))
+        exam = replace(self, decoding=replace(self.decoding, strategy="beam"))
         usual = usual_length(bart, train)
-        found = long_search(bart, decoder, histories, usual)
+        attempt = exam._alone(bart, bart.encode, partial(long_search, usual=usual))
+        found, *nll = exam._sit(attempt, bart, bart.output, hardware, histories)
         ranked = [rank(bart, endings, usual, settings) for endings in found]
         texts, scores = ([[pair[i] for pair in own] for own in ranked] for i in (0, 1))
-        nll = self._own_nll(bart, bart.encode, hardware, histories)
         replies = [own[0] for own in texts]
         return beside(self.examples, CANDIDATE_REPLIES, replies, *nll, texts, scores)
 
     def adaptive(self, folder: Path, simulations: pa.Table | None) -> pa.Table:
         responder, context = self._context(folder, simulations)
-        model = responder.model
+        model, known = responder.model, vars(context).values()
 
-        def fused(*columns: Sequence[Ids]) -> Packed:
-            known = Context(*columns[:-1])
-            return model.states(model.read(known), model.relevance_of(known)[1], columns[-1])[2]
+        def attempt(*columns: Sequence[Ids]) -> Any:
+            replies, memories, w = responder.decode(Context(*columns))
+            answers = zip(replies, *w.T.tolist(), strict=True)
+            return answers, lambda responses: model.states(memories, w, responses)[2]
 
-        replies = responder.answer(context, *self._progress("Replying"))
-        texts, *inner = map(list, zip(*map(astuple, replies), strict=True))
-        nll = self._nll(model.g_f, model.dec, fused, responder.hardware, *vars(context).values())
-        return beside(self.examples, ADAPTIVE_REPLIES, texts, *nll, *inner)
+        answers, *nll = self._sit(attempt, model.g_f, model.dec, responder.hardware, *known)
+        replies, *weights = zip(*answers, strict=True)
+        texts, futures = (
+            list(map(model.g_f.vocabulary.text, c)) for c in (replies, context.future)
+        )
+        return beside(self.examples, ADAPTIVE_REPLIES, texts, *nll, futures, *map(list, weights))
 
     def backward(self, folder: Path, simulations: pa.Table | None) -> pa.Table:
         """The adaptive model's G_B, alone."""
         responder, context = self._context(folder, simulations)
-        return self._alone(
+        return self._plain(
             responder.model.g_b,
             lambda *columns: responder.model.read(Context(*columns))[2],
             responder.hardware,
@@ -84,42 +93,46 @@ class Exam:
         histories = self.examples["context"].to_pylist()
         return responder, responder.context(histories, simulated, self.work)
 
-    def _alone(
+    def _plain(
         self, bart: Bart, read: Callable[..., Packed], hardware: Hardware, *known: Sequence[Ids]
     ) -> pa.Table:
-        replies = Decoder(hardware, self.decoding, *self._progress("Replying")).map(
-            lambda *batch: search(Steps.alone(bart, read(*batch)), self.decoding, batch[0]), *known
-        )
-        nll = self._own_nll(bart, read, hardware, *known)
+        attempt = self._alone(bart, read, search)
+        replies, *nll = self._sit(attempt, bart, bart.output, hardware, *known)
         return beside(self.examples, MODEL_REPLIES, list(map(bart.vocabulary.text, replies)), *nll)
 
-    def _own_nll(
-        self, bart: Bart, read: Callable[..., Packed], hardware: Hardware, *known: Sequence[Ids]
-    ) -> tuple[list[float], list[int]]:
-        return self._nll(
-            bart, bart.output, lambda *b: bart.decode(read(*b[:-1]), b[-1]), hardware, *known
-        )
+    def _alone(self, bart: Bart, read: Callable[..., Packed], find: Callable[..., Any]) -> Attempt:
+        def attempt(*columns: Sequence[Ids]) -> Any:
+            memory = read(*columns)
+            answers = find(Steps.alone(bart, memory), self.decoding, columns[0])
+            return answers, partial(bart.decode, memory)
 
-    def _nll(
+        return attempt
+
+    def _sit(
         self,
+        attempt: Attempt,
         bart: Bart,
         output: nn.Module,
-        states: Callable[..., Packed],
         hardware: Hardware,
         *known: Sequence[Ids],
-    ) -> tuple[list[float], list[int]]:
-        def compute(*batch: Sequence[Ids]) -> list[float]:
-            return sequence_nll(output, states(*batch), bart.targets(batch[-1]))
+    ) -> tuple[list[Any], list[float], list[int]]:
+        """The answers, and each true response's loss and length. The encoders run once for both."""
+
+        def compute(*batch: Sequence[Ids]) -> list[Any]:
+            answers, states = attempt(*batch[:-1])
+            losses = sequence_nll(output, states(batch[-1]), bart.targets(batch[-1]))
+            return list(zip(answers, losses, strict=True))
 
         responses = bart.vocabulary.turns(self.examples["response"].to_pylist())
-        scorer = Decoder(hardware, DecodingSettings(), *self._progress("Perplexity"))
-        return scorer.map(compute, *known, responses), [len(ids) + 1 for ids in responses]
-
-    def _progress(self, what: str) -> tuple[str, Path]:
-        return f"{what}: {self.system}", self.work / what.lower()
+        decoder = Decoder(
+            hardware, self.decoding, f"Replying: {self.system}", self.work / "replies"
+        )
+        answers, losses = zip(*decoder.map(compute, *known, responses), strict=True)
+        return list(answers), list(losses), [len(ids) + 1 for ids in responses]
 
 
 def sequence_nll(output: nn.Module, hidden: Packed, targets: Tensor) -> list[float]:
     """Through `output` itself, so that an 8-bit layer is scored as it decodes."""
-    losses = cross_entropy(output(hidden.values).float(), targets, reduction="none")
-    return [part.sum().item() for part in losses.cpu().split(hidden.lengths)]
+    blocks = zip(hidden.values.split(512), targets.split(512), strict=True)
+    losses = [cross_entropy(output(x).float(), wanted, reduction="none") for x, wanted in blocks]
+    return [part.sum().item() for part in torch.cat(losses).cpu().split(hidden.lengths)]

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from generation.bart.packing import Ids
+from torch import Tensor
+
+from generation.bart.packing import Ids, Packed
 from generation.decoding.batching import Decoder
 from generation.decoding.search import search
 from generation.model import AdaptiveModel, Context
@@ -71,20 +73,21 @@ class Responder:
         )
         return Context(ids, responses, futures)
 
-    def answer(
-        self, context: Context, title: str | None = None, journal: Path | None = None
-    ) -> list[Reply]:
+    def answer(self, context: Context) -> list[Reply]:
         """In the corpus's spacing."""
+
+        def compute(*columns: Sequence[Ids]) -> list[Any]:
+            replies, _, w = self.decode(Context(*columns))
+            return list(zip(replies, w.tolist(), strict=True))
+
         text = self.model.g_f.vocabulary.text
-        decoder = Decoder(self.hardware, self.decoding, title, journal)
-        results = decoder.map(self._decode, *vars(context).values())
+        results = Decoder(self.hardware, self.decoding).map(compute, *vars(context).values())
         return [
             Reply(text(ids), text(future), *weights)
             for (ids, weights), future in zip(results, context.future, strict=True)
         ]
 
-    def _decode(self, *columns: Sequence[Ids]) -> list[Any]:
-        context = Context(*columns)
-        steps, weights = self.model.steps(context)
-        replies = search(steps, self.decoding, context.history)
-        return list(zip(replies, weights.tolist(), strict=True))
+    def decode(self, batch: Context) -> tuple[list[list[int]], Sequence[Packed], Tensor]:
+        """The replies, what the decoders attended to, and (w1, w2)."""
+        memories, (_, w) = self.model.read(batch), self.model.relevance_of(batch)
+        return search(self.model.steps(memories, w), self.decoding, batch.history), memories, w

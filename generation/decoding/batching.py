@@ -1,7 +1,7 @@
 """Runs a search over many histories, a batch at a time."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ import torch
 
 from generation.bart.network import Bart
 from generation.bart.packing import Ids
-from generation.decoding.search import Ending, beam_endings, search
+from generation.decoding.search import search
 from generation.decoding.steps import Steps
 from generation.settings import DecodingSettings
 from runtime.batches import map_batches
@@ -23,22 +23,13 @@ class Decoder:
     title: str | None = None  # of the progress bar
     journal: Path | None = None  # for resuming
 
-    def reply(self, bart: Bart, histories: Sequence[Ids]) -> list[list[int]]:
-        def compute(batch: Sequence[Ids]) -> list[list[int]]:
-            return search(Steps.alone(bart, bart.encode(batch)), self.settings, batch)
+    def reply(
+        self, bart: Bart, histories: Sequence[Ids], find: Callable[..., list[Any]] = search
+    ) -> list[Any]:
+        def compute(batch: Sequence[Ids]) -> list[Any]:
+            return find(Steps.alone(bart, bart.encode(batch)), self.settings, batch)
 
         return self.map(compute, histories)
-
-    def endings(
-        self, bart: Bart, histories: Sequence[Ids], at_least: int = 0
-    ) -> list[list[Ending]]:
-        """Every reply that a beam search finishes, whatever the settings' strategy."""
-        beams = replace(self.settings, strategy="beam")
-
-        def compute(batch: Sequence[Ids]) -> list[list[Ending]]:
-            return beam_endings(Steps.alone(bart, bart.encode(batch)), beams, batch, at_least)
-
-        return replace(self, settings=beams).map(compute, histories)
 
     def map(self, compute: Callable[..., list[Any]], *columns: Sequence[Ids]) -> list[Any]:
         """`compute` gets a batch of each column, histories first. Equal rows are run once."""

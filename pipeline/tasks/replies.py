@@ -7,6 +7,7 @@ import luigi
 
 from annotation.classifiers.settings import LabellingSettings
 from generation.settings import DecodingSettings, FusionSettings, PlusSettings, RerankingSettings
+from pipeline.cache.digests import digest_of
 from pipeline.stage import Input, Job, Stage
 from pipeline.tasks.classifiers import AutoLabel, TrainTextClassifier
 from pipeline.tasks.corpora import ExtractTriples, SelectTriples
@@ -93,7 +94,10 @@ class Generate(Repeatable):
 
         int8 = self.invocation.settings(LabellingSettings).int8
         classifier = TextClassifier.load(job["classifier"]).for_inference(self.hardware(), int8)
-        judge = partial(classifier.related, title="Reranking", journal=job.work / "done")
+
+        def judge(pairs: Any) -> Any:
+            return classifier.related(pairs, "Reranking", job.work / digest_of(pairs))
+
         settings = self.invocation.settings(RerankingSettings)
         return rerank(job.table("test"), job.table("bart_plus"), judge, settings)
 

@@ -27,7 +27,7 @@ def uncached_logits(model, context, prefixes):
 @torch.no_grad()
 def test_cached_fused_decoding_equals_uncached_while_beams_cross_and_rows_leave(model, context):
     torch.manual_seed(0)
-    steps, _ = model.steps(context)
+    steps = model.steps(model.read(context), model.relevance_of(context)[1])
     steps.start(context.history, DecodingSettings(beams=3, max_tokens=6))
     rows = list(range(len(context.history)))
     lanes = [[[]] for _ in rows]

@@ -30,5 +30,6 @@ def test_the_joint_loss_is_that_of_stock_modules(model, context):
 def test_fused_beam_search_is_that_of_generate(model, context):
     settings = DecodingSettings(max_tokens=10, no_repeat_ngram=3)
     expected = StockAdaptive(model, Fused).eval().generate(*vars(context).values(), settings)
-    ours = search(model.steps(context)[0], settings, context.history)
+    steps = model.steps(model.read(context), model.relevance_of(context)[1])
+    ours = search(steps, settings, context.history)
     assert ours == [row[: row.index(2)] for row in expected[:, 2:].tolist()]

@@ -1,7 +1,10 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
 from generation.decoding.batching import Decoder
+from generation.decoding.search import beam_endings
 from generation.plus import long_search, rank, rerank
 from generation.replies import Exam
 from generation.settings import DecodingSettings, PlusSettings, RerankingSettings
@@ -10,8 +13,9 @@ from generation.settings import DecodingSettings, PlusSettings, RerankingSetting
 def test_the_long_search_goes_on_where_ordinary_beams_stop(bart, context, cpu):
     bart.output.bias.data[bart.vocabulary.form.eos] += 6
     decoder = Decoder(cpu, DecodingSettings(beams=3, max_tokens=20))
-    ordinary = decoder.endings(bart, context.history)
-    for few, many in zip(ordinary, long_search(bart, decoder, context.history, 8), strict=True):
+    ordinary = decoder.reply(bart, context.history, beam_endings)
+    longer = decoder.reply(bart, context.history, partial(long_search, usual=8))
+    for few, many in zip(ordinary, longer, strict=True):
         assert [ids for ids, _ in few] == [ids for ids, _ in many[: len(few)]]
         assert len(few[-1][0]) < 12 == len(many[-1][0])
 
@@ -29,11 +33,15 @@ def test_reranking_weighs_relevance_to_the_last_turn(examples, weight, expected)
     proposed = examples.append_column("candidates", [[["likely", "related"]] * 6])
     proposed = proposed.append_column("scores", [[[-1.0, -1.5]] * 6]).take([5, 4, 3, 2, 1, 0])
 
+    judged = []
+
     def judge(pairs):
+        judged.extend(pairs)
         return np.array([0.1 if pair == ("Tea ?", "likely") else 0.9 for pair in pairs])
 
     replies = rerank(examples, proposed, judge, RerankingSettings(weight))["reply"].to_pylist()
     assert replies == ["likely", expected, *["likely"] * 4]
+    assert judged[6:] == [("Tea ?", "related")] * weight  # no other could win
 
 
 @pytest.mark.parametrize("strategy", ["beam", "greedy"])
