@@ -80,7 +80,7 @@ class PlusSettings(Checked):
 class RerankingSettings(Checked):
     """`reranked`."""
 
-    weight: float = setting(3.0, "Weight of the log chance that a reply is related", low=0)
+    weight: float = setting(10.0, "Weight of the log chance that a reply is related", low=0)
 
 
 @dataclass(frozen=True)
