@@ -15,6 +15,7 @@ from transformers import TrainerCallback
 
 from runtime.batches import BAR
 from runtime.hardware import Hardware
+from runtime.memory import Trimmer
 from runtime.stored import read_json, write_json
 
 _WHOLE = "whole"  # written last, so that a half-written checkpoint is never resumed
@@ -61,7 +62,7 @@ class Supervisor(TrainerCallback):
         self.evaluations, self.patience = evaluations, patience
         self.hardware, self.work, self.title = hardware, work, title
         self.curve: list[dict[str, float]] = []
-        self.bar = tqdm(disable=True)
+        self.bar, self.trimmer = tqdm(disable=True), Trimmer()
 
     def close(self) -> None:
         self.bar.close()
@@ -82,6 +83,7 @@ class Supervisor(TrainerCallback):
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         self.bar.update()
+        self.trimmer.after_step()
         step, every = state.global_step, math.ceil(state.max_steps / max(1, self.evaluations))
         if step % every == 0 or step == state.max_steps:
             self._evaluate(state)

@@ -1,17 +1,14 @@
 """The one place that decides device and precision."""
 
-import ctypes
 import os
-import platform
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 import torch
 
 from runtime.errors import InputError
+from runtime.memory import keep_freed_memory
 from runtime.settings import HardwareSettings
-
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # glibc's names for mallopt
 
 
 @dataclass(frozen=True)
@@ -52,11 +49,3 @@ def choose_hardware(settings: HardwareSettings | None = None) -> Hardware:
     if settings.precision != "auto":
         bf16 = settings.precision == "bf16"
     return Hardware(device, bf16, int8_limit, settings.checkpoint_seconds)
-
-
-def keep_freed_memory() -> None:
-    """Stop glibc from returning each large tensor to the kernel and faulting it in again."""
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_MAX, 0)
-        libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)

@@ -1,0 +1,33 @@
+"""How much freed memory glibc keeps. With another C library, nothing here has any effect."""
+
+import ctypes
+import gc
+import platform
+from pathlib import Path
+
+_LIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # glibc's names for mallopt
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from returning each large tensor to the kernel and faulting it in again."""
+    if _LIBC:
+        _LIBC.mallopt(_M_MMAP_MAX, 0)
+        _LIBC.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+        gc.collect()
+        _LIBC.malloc_trim(0)  # what an earlier stage left
+
+
+class Trimmer:
+    """Kept memory fragments. This returns it when the process has outgrown one step's needs."""
+
+    def __init__(self) -> None:
+        self.needed = 0
+
+    def after_step(self) -> None:
+        if _LIBC:
+            resident = int(Path("/proc/self/statm").read_text().split()[1])
+            self.needed = self.needed or resident
+            if resident > 1.2 * self.needed:
+                _LIBC.malloc_trim(0)
+                self.needed = 0
