@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import pyarrow as pa
 
 from generation.metrics.bootstrap import bootstrap
 from generation.metrics.distinct import distinct
-from generation.metrics.overlap import OVERLAP_SCORES, Overlap, multi_reference
+from generation.metrics.overlap import OVERLAP_SCORES, MultiReference, Overlap
 from generation.schema import rows_for
 from generation.settings import EvaluationSettings
 
@@ -28,7 +27,9 @@ def evaluate(
     overlap = Overlap(test["response"].to_pylist())
     tables = {name: rows_for(test, table) for name, table in replies.items()}
     texts = {name: table["reply"].to_pylist() for name, table in tables.items()}
-    several = [(references or {}).get(triple) for triple in test["triple_id"].to_pylist()]
+    given = [(references or {}).get(triple) for triple in test["triple_id"].to_pylist()]
+    several = MultiReference(given) if any(given) else None
+    matches = {system: several.counts(said) for system, said in texts.items()} if several else {}
     counts = {system: overlap.counts(said) for system, said in texts.items()}
 
     def score(system: str, rows: np.ndarray) -> dict[str, Any]:
@@ -40,7 +41,7 @@ def evaluate(
             **{f"dist{n}": distinct(said, n) for n in (1, 2)},
             "words": sum(len(reply.split()) for reply in said) / len(said),
             "perplexity": _perplexity(tables[system].filter(rows)),
-            **(multi_reference(said, list(compress(several, rows))) if references else {}),
+            **(several.scores(matches[system], rows) if several else {}),
         }
 
     seen, dialogues = (np.array(test[name].to_pylist()) for name in ("seen", "dialogue_id"))

@@ -46,10 +46,22 @@ class Overlap:
         return {name: str(metric.get_signature()) for name, metric in named.items()}
 
 
-def multi_reference(replies: list[str], references: list[list[str] | None]) -> dict[str, Any]:
+class MultiReference:
     """Lower-cased sacreBLEU, all text respaced alike, over the replies that have references."""
-    pairs = [(reply, given) for reply, given in zip(replies, references, strict=True) if given]
-    said = [ordinary_spacing(reply) for reply, _ in pairs]
-    streams = list(zip_longest(*(map(ordinary_spacing, given) for _, given in pairs)))
-    bleu = BLEU(lowercase=True, force=True).corpus_score(said, streams).score if pairs else None
-    return {"multi_reference_bleu": bleu, "multi_reference_n": len(pairs)}
+
+    def __init__(self, references: Sequence[list[str] | None]) -> None:
+        self.rows = np.flatnonzero([bool(given) for given in references])
+        respaced = (map(ordinary_spacing, given) for given in references if given)
+        streams = list(zip_longest(*respaced))
+        self.bleu = BLEU(lowercase=True, force=True, references=streams)
+
+    def counts(self, replies: Sequence[str]) -> np.ndarray:
+        """A row for each reply that has references."""
+        said = [ordinary_spacing(replies[row]) for row in self.rows.tolist()]
+        return np.array(self.bleu._extract_corpus_statistics(said, None))
+
+    def scores(self, counts: np.ndarray, chosen: np.ndarray) -> dict[str, Any]:
+        """`chosen` is a mask over all replies."""
+        own = counts[chosen[self.rows]]
+        bleu = self.bleu._compute_score_from_stats(own.sum(0).tolist()).score if len(own) else None
+        return {"multi_reference_bleu": bleu, "multi_reference_n": len(own)}

@@ -90,6 +90,18 @@ def test_rows_join_on_dialogue_and_turn_and_an_empty_subset_has_no_scores(exampl
     assert [r["n"] for r in results["by_relation"]["bart"]["all"].values()] == [2, 1, 2]
 
 
+def test_multi_reference_bleu_is_sacrebleus_over_the_triples_that_have_references(examples):
+    said = ["It is late, by ten minutes.", "", "Oh dear.", "", "My sister plays it.", ""]
+    references = {"t0": ["Yes, by ten minutes.", "It is late."], "t4": ["My sister plays drums."]}
+    labels = examples.append_column("relation", [[1, 3, 3, 3, 3, 3]])
+    replies = {"bart": beside(examples, REPLIES, said)}
+    results = evaluate(examples, replies, labels, EvaluationSettings(), references)
+    streams = [["Yes, by ten minutes.", "My sister plays drums."], ["It is late.", None]]
+    expected = sacrebleu.BLEU(lowercase=True).corpus_score(said[::4], streams).score
+    assert results["metrics"]["bart"]["all"]["multi_reference_bleu"] == pytest.approx(expected)
+    assert results["by_relation"]["bart"]["all"]["3"]["multi_reference_n"] == 1
+
+
 def test_the_two_baselines_answer_from_the_training_split_only(examples):
     dialogues = pa.table(
         {
