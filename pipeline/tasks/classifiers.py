@@ -100,23 +100,30 @@ class TrainDecisionTree(Stage):
         train_tree(job.table("train"), self.invocation.settings(TreeSettings)).save(job.out)
 
 
-class Predicts(Stage):
-    """A stage that runs the text classifier."""
-
-    runs_model = True
-    priority = 1
+class LoadsClassifier(Stage):
+    """A stage that can load the text classifier, as `[labelling]` says."""
 
     @property
     def int8(self) -> bool:
         return self.invocation.settings(LabellingSettings).int8
 
-    def key_settings(self) -> dict[str, Any]:
-        return super().key_settings() | {"labelling.int8": self.int8}
+    def classifier_settings(self) -> dict[str, Any]:
+        return {"labelling.int8": self.int8}
 
     def classifier(self, job: Job, name: str = "classifier") -> Any:
         from annotation.classifiers.text import TextClassifier
 
         return TextClassifier.load(job[name]).for_inference(self.hardware(), self.int8)
+
+
+class Predicts(LoadsClassifier):
+    """A stage that always runs the text classifier."""
+
+    runs_model = True
+    priority = 1
+
+    def key_settings(self) -> dict[str, Any]:
+        return super().key_settings() | self.classifier_settings()
 
 
 class FitEnsemble(Predicts):

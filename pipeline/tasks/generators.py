@@ -35,6 +35,7 @@ class Repeatable(Stage):
 class _Trains(Repeatable):
     uses: ClassVar[tuple[type, ...]] = (GeneratorSettings,)
     runs_model = trains = True
+    plus: ClassVar[bool] = False  # whether its examples have the longer history
 
     @property
     def settings(self) -> GeneratorSettings:
@@ -49,7 +50,8 @@ class _Trains(Repeatable):
         return super().key_settings() | {"generator.seed": self.settings.seed}
 
     def inputs(self) -> dict[str, Input]:
-        return {s: self.use(SelectTriples) / f"{s}.parquet" for s in ("train", "validation")}
+        examples = self.use(SelectTriples, plus=self.plus)
+        return {split: examples / f"{split}.parquet" for split in ("train", "validation")}
 
     def course(self, job: Job) -> "Course":
         from generation.training import Course
@@ -71,10 +73,7 @@ class TrainPlus(TrainForward):
     """The generator of `bart_plus` and `reranked`: G_F with a longer history."""
 
     place = "plus"
-
-    def inputs(self) -> dict[str, Input]:
-        examples = self.use(SelectTriples, plus=True)
-        return {split: examples / f"{split}.parquet" for split in ("train", "validation")}
+    plus = True
 
 
 class TrainFuture(_Trains):

@@ -5,11 +5,10 @@ from typing import Any
 
 import luigi
 
-from annotation.classifiers.settings import LabellingSettings
 from generation.settings import DecodingSettings, FusionSettings, PlusSettings, RerankingSettings
 from pipeline.cache.digests import digest_of
 from pipeline.stage import Input, Job, Stage
-from pipeline.tasks.classifiers import AutoLabel, TrainTextClassifier
+from pipeline.tasks.classifiers import AutoLabel, LoadsClassifier, TrainTextClassifier
 from pipeline.tasks.corpora import ExtractTriples, SelectTriples
 from pipeline.tasks.generators import (
     CEILINGS,
@@ -29,7 +28,7 @@ _UNTRAINED = ("lookup", "constant")
 _SIMULATING = ("adaptive", "g_b", *WEIGHTINGS)
 
 
-class Generate(Repeatable):
+class Generate(Repeatable, LoadsClassifier):
     """One system's replies."""
 
     system = luigi.ChoiceParameter(default="adaptive", choices=(*SYSTEMS, *ABLATIONS))
@@ -44,8 +43,7 @@ class Generate(Repeatable):
 
     def key_settings(self) -> dict[str, Any]:
         if self.system == "reranked":
-            int8 = self.invocation.settings(LabellingSettings).int8
-            return self.flattened(RerankingSettings) | {"labelling.int8": int8}
+            return self.flattened(RerankingSettings) | self.classifier_settings()
         own = (PlusSettings,) if self.system == "bart_plus" else ()
         return self.flattened(DecodingSettings, *own) if self.runs_model else {}
 
@@ -89,11 +87,9 @@ class Generate(Repeatable):
         return answer(job.table("dialogues"), job.table("test"))
 
     def _reranked(self, job: Job) -> Any:
-        from annotation.classifiers.text import TextClassifier
         from generation.plus import rerank
 
-        int8 = self.invocation.settings(LabellingSettings).int8
-        classifier = TextClassifier.load(job["classifier"]).for_inference(self.hardware(), int8)
+        classifier = self.classifier(job)
 
         def judge(pairs: Any) -> Any:
             return classifier.related(pairs, "Reranking", job.work / digest_of(pairs))
