@@ -34,7 +34,6 @@ class Int8Linear(nn.Module):
         self.rounded, self.scales, self.bias = rounded, scales, bias
         self.packed = torch.ops.onednn.qlinear_prepack(rounded, None)
         self.zeros = torch.zeros(len(rounded), dtype=torch.long)
-        self.middle = torch.tensor(128.5)  # the zero point, and a half so that the cast rounds
 
     @classmethod
     def of(cls, layer: nn.Linear, limit: int) -> "Int8Linear":
@@ -45,7 +44,8 @@ class Int8Linear(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         rows = x.flatten(0, -2).float()
         scales = _scales(rows, 127)
-        unsigned = torch.addcdiv(self.middle, rows, scales).to(torch.uint8)
+        # The zero point, and a half so that the cast rounds. Two casts are faster than one.
+        unsigned = (rows / scales).add_(128.5).to(torch.int16).to(torch.uint8)
         y = torch.ops.onednn.qlinear_pointwise(
             *(unsigned, 1.0, 128, self.packed, self.scales, self.zeros, None),
             *(1.0, 0, torch.float32, "none", [], ""),
@@ -61,7 +61,8 @@ def select_outputs(layer: Any, kept: Tensor) -> Callable[[Tensor], Tensor]:
 
 
 def _scales(rows: Tensor, limit: int) -> Tensor:
-    return rows.abs().amax(-1, keepdim=True).clamp_min_(1e-8).div_(limit)
+    largest = torch.maximum(rows.amax(-1, keepdim=True), -rows.amin(-1, keepdim=True))
+    return largest.clamp_min_(1e-8).div_(limit)
 
 
 def _convert(module: nn.Module, hardware: Hardware) -> None:
