@@ -18,6 +18,7 @@ from annotation.classifiers.heads import HEADS, Turns
 from annotation.classifiers.inputs import Encoder, Tokens
 from annotation.classifiers.settings import ClassifierSettings
 from runtime.batches import map_batches
+from runtime.dropout import replace_dropout
 from runtime.errors import InputError
 from runtime.hardware import Hardware
 from runtime.inference import prepare
@@ -36,6 +37,7 @@ class TextClassifier(Objective):
         config = load_pretrained(AutoConfig, source)
         config.attention_probs_dropout_prob = 0.0  # slow on a processor
         self.model = load_pretrained(AutoModel, source, config=config, dtype=torch.float32)
+        replace_dropout(self.model)
         self.encoder = Encoder(load_pretrained(AutoTokenizer, source), config, max_turn_tokens)
         self.description = {"head": head, "max_turn_tokens": max_turn_tokens}
 

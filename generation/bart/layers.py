@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu
 
 from generation.bart.packing import Layout, Packed
+from runtime.dropout import Dropout
 from runtime.inference import SensitiveLinear
 
 Attend = Callable[[Tensor], Tensor]  # projections [N, parts, H, d] -> context [N, D]
@@ -34,7 +35,7 @@ class Layer(nn.Module):
         self.fc1 = nn.Linear(width, shape.inner_width)
         # In a decoder, 8 bits here cost more perplexity than in all the other layers together.
         self.fc2 = (SensitiveLinear if reads_memory else nn.Linear)(shape.inner_width, width)
-        self.final_norm, self.dropout = nn.LayerNorm(width), nn.Dropout(0.0)
+        self.final_norm, self.dropout = nn.LayerNorm(width), Dropout(0.0)
 
     def forward(self, x: Tensor, own: Attend, across: Attend | None = None) -> Tensor:
         context = own(self.qkv(x).unflatten(1, self.head_shape))
@@ -53,7 +54,7 @@ class Stack(nn.Module):
     def __init__(self, shape: StackShape, reads_memory: bool) -> None:
         super().__init__()
         self.positions = nn.Embedding(shape.positions + 2, shape.width)
-        self.norm, self.dropout = nn.LayerNorm(shape.width), nn.Dropout(0.0)
+        self.norm, self.dropout = nn.LayerNorm(shape.width), Dropout(0.0)
         self.layers = nn.ModuleList(Layer(shape, reads_memory) for _ in range(shape.layers))
 
     def enter(self, embeddings: Tensor, positions: Tensor) -> Tensor:

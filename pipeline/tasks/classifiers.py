@@ -21,6 +21,7 @@ class PretrainClassifier(Stage):
     """The encoder learns which turn follows which. It reads no labels."""
 
     folder = "pretrained_classifier"
+    version = 2
     uses = (PretrainingSettings,)
     runs_model = trains = True
     priority = 1
@@ -46,6 +47,7 @@ class PretrainClassifier(Stage):
 class Learns(Stage):
     """A stage that trains a text classifier on labels. Only the pair head is pretrained."""
 
+    version = 2
     uses: ClassVar[tuple[type, ...]] = (ClassifierSettings,)
     runs_model = trains = True
     priority = 1
