@@ -26,6 +26,9 @@ class GeneratorSettings(Checked):
     batch_size: int = setting(32, "Triples per step, over all processes", low=1)
     learning_rate: float = setting(5e-5, "Peak learning rate", low=0)
     dropout: float = setting(0.1, "Dropout on embeddings and residual branches", low=0, high=0.9)
+    exact_tokens: int = setting(
+        0, "Likeliest tokens of a batch whose output gradient is exact; 0 for all", low=0
+    )
     max_history_tokens: int = setting(128, "Longer histories lose their oldest text", low=4)
     max_turn_tokens: int = setting(64, "Longer responses and futures lose their end", low=4)
     evaluations: int = setting(10, "Validations per run; the best one's weights are kept", low=0)

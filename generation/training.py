@@ -123,7 +123,7 @@ class Course:
     ) -> None:
         training, validation = examples
         phases = phases or {phase: self.schedule}
-        set_dropout(objective, self.settings.dropout)
+        configure(objective, self.settings)
         validate = partial(objective.mean_loss, validation, self.settings.batch_size)
         where, later = (self.hardware, self.work / phase, title), phase != list(phases)[-1]
         curve = train(objective, training, phases[phase], *where, validate, more_follows=later)
@@ -152,8 +152,11 @@ def _shuffle_labels(examples: list[Example], seed: int) -> list[Example]:
     return [replace(e, w_hr=o.w_hr, w_rf=o.w_rf) for e, o in zip(examples, others, strict=True)]
 
 
-def set_dropout(model: nn.Module, rate: float) -> None:
-    """A frozen part gets none: it runs as it will when replying."""
-    for stack in (module for module in model.modules() if isinstance(module, Stack)):
-        for dropout in (module for module in stack.modules() if isinstance(module, nn.Dropout)):
-            dropout.p = rate if stack.norm.weight.requires_grad else 0.0
+def configure(model: nn.Module, settings: GeneratorSettings) -> None:
+    """For training. A frozen part gets no dropout: it runs as it will when replying."""
+    for part in model.modules():
+        if isinstance(part, Bart):
+            part.exact_tokens = settings.exact_tokens
+        elif isinstance(part, Stack):
+            for dropout in (module for module in part.modules() if isinstance(module, nn.Dropout)):
+                dropout.p = settings.dropout if part.norm.weight.requires_grad else 0.0

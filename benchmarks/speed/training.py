@@ -4,8 +4,12 @@ from benchmarks.speed.bench import padded
 from benchmarks.speed.stock_model import StockAdaptive, masked, stock_bart
 from generation.bart.network import Bart
 from generation.objectives import Adaptive, FromHistory
+from generation.settings import GeneratorSettings
 from generation.storage import load_adaptive
-from generation.training import set_dropout, tokenise
+from generation.training import configure, tokenise
+from pipeline.profiles import PROFILES
+
+SETTINGS = GeneratorSettings(**PROFILES["cpu"].settings["generator"])
 
 
 def _batches(bench, bart, joint):
@@ -18,7 +22,7 @@ def _batches(bench, bart, joint):
 
 def our_generator(bench):
     objective = FromHistory(Bart.load(bench.artifacts / "forward"), "response")
-    set_dropout(objective, 0.1)
+    configure(objective, SETTINGS)
     return bench.time_our_loop(objective, _batches(bench, objective.bart, joint=False))
 
 
@@ -36,7 +40,7 @@ def stock_generator(bench):
 
 def our_joint(bench):
     objective = Adaptive(load_adaptive(bench.artifacts / "generator")[0], joint=True)
-    set_dropout(objective, 0.1)
+    configure(objective, SETTINGS)
     return bench.time_our_loop(objective, _batches(bench, objective.model.g_f, joint=True))
 
 

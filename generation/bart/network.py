@@ -29,6 +29,7 @@ class Bart(nn.Module):
     def __init__(self, shape: Shape, vocabulary: Vocabulary, weights: Mapping[str, Tensor]) -> None:
         super().__init__()
         self.shape, self.vocabulary = shape, vocabulary
+        self.exact_tokens = 0  # of `summed_nll`
         with torch.device("meta"):
             self.embeddings = nn.Parameter(torch.empty(shape.tokens, shape.encoder.width))
             self.encoder = Stack(shape.encoder, reads_memory=False)
@@ -57,7 +58,8 @@ class Bart(nn.Module):
 
     def nll(self, hidden: Packed, turns: Sequence[Ids], output: nn.Linear | None = None) -> Tensor:
         """Summed over tokens. `output` stands in for this generator's own output layer."""
-        return summed_nll(output or self.output, hidden.values, self.targets(turns))
+        output = output or self.output
+        return summed_nll(output, hidden.values, self.targets(turns), self.exact_tokens)
 
     def targets(self, turns: Sequence[Ids]) -> Tensor:
         ended = [[*turn, self.vocabulary.form.eos] for turn in turns]
