@@ -1,8 +1,9 @@
 """Half of the training labels, chosen by doubt or at random, against all of them.
 
-python -m benchmarks.active_learning --corpus DAILYDIALOG --extra-corpus WOW --work FOLDER
+python -m benchmarks.active_learning --corpus DAILYDIALOG --work FOLDER
 
-The pool is the main corpus's training part. The other two parts take turns to fit and to score.
+The pool is the random triples of the main corpus's training part, which are all starter labels.
+The other two parts take turns to fit and to score.
 """
 
 from dataclasses import replace
@@ -18,9 +19,10 @@ from annotation.classifiers.scores import macro_f1
 from annotation.classifiers.settings import TreeSettings
 from annotation.classifiers.tree import train_tree
 from annotation.classifiers.uncertainty import by_uncertainty
-from benchmarks.labelled import Study, parser_for, prepare_study
+from benchmarks.labelled import AT_RANDOM, Study, parser_for, prepare_study
+from pipeline.profiles import PROFILES
 
-ROUNDS = (0.2, 0.35, 0.5)  # of the pool; the first is random
+ROUNDS = (0.1, 0.3, 0.5)  # of the pool; the first is random
 UNCERTAIN_SHARE = 0.8
 
 
@@ -55,11 +57,11 @@ def score(study: Study, name: str, train: pa.Table, held: list[pa.Table]) -> tup
 
 
 def main() -> None:
-    parser = parser_for(__doc__)
+    parser = parser_for(__doc__, PROFILES["cpu"].labels)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     arguments = parser.parse_args()
     study = prepare_study(arguments)
-    pool = study.parts["train"].filter(pc.field("main"))
+    pool = study.parts["train"].filter(pc.field("main") & AT_RANDOM)
     usable = pc.field("main") & pc.field("relation").is_valid()
     held = [study.parts[part].filter(usable) for part in ("fit", "score")]
     print(f"{len(pool):,} triples in the pool, {sum(map(len, held)):,} scored")

@@ -18,11 +18,13 @@ from annotation.corpora.triples import extract_triples
 from annotation.labels.files import label_files
 from annotation.labels.reading import read_labels
 from annotation.labels.resolving import resolve_labels
+from annotation.labels.votes import RANDOM
 from pipeline.choices import corpus_path, labels_path
 from pipeline.profiles import PROFILES
 from runtime.hardware import Hardware, choose_hardware
 
 _CPU = PROFILES["cpu"].settings
+AT_RANDOM = pc.field("sampled_by") == RANDOM
 
 
 @dataclass(frozen=True)
@@ -42,27 +44,30 @@ class Study:
         return list(np.load(kept).values())
 
 
-def parser_for(description: str) -> argparse.ArgumentParser:
+def parser_for(description: str, labels: tuple[str, ...] = ("starter",)) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--corpus", default="dailydialog")
     parser.add_argument("--extra-corpus")
-    parser.add_argument("--labels", default="starter")
+    parser.add_argument("--labels", nargs="+", default=labels)
     parser.add_argument("--epochs", type=float, default=_CPU["classifier"]["epochs"])
+    parser.add_argument("--pairs", type=int, default=_CPU["pretraining"]["pairs"])
     parser.add_argument("--work", type=Path, required=True, help="keeps finished steps")
     return parser
 
 
 def prepare_study(arguments: argparse.Namespace) -> Study:
-    """Any labelled dialogue may be scored here, so pretraining sees none of them."""
+    """Any randomly chosen triple may be scored here, so pretraining sees no dialogue with one."""
     corpora = filter(None, (arguments.corpus, arguments.extra_corpus))
     dialogues = [read_dialogues(corpus_path(corpus)) for corpus in corpora]
-    labels = resolve_labels(read_labels(label_files(labels_path(arguments.labels))).annotations)
+    files = [file for source in arguments.labels for file in label_files(labels_path(source))]
+    labels = resolve_labels(read_labels(files).annotations)
     parts = match_labels(labels, *map(extract_triples, dialogues)).parts
     hardware, encoder = choose_hardware(), arguments.work / "encoder"
     settings = ClassifierSettings(**_CPU["classifier"] | {"epochs": arguments.epochs})
     if not (encoder / "classifier.json").exists():
-        unlabelled = dialogues[0].filter(~pc.field("group").isin(parts["all"]["group"]))
-        course = PretrainingSettings(**_CPU["pretraining"])
+        scored = parts["all"].filter(AT_RANDOM)["group"]
+        unlabelled = dialogues[0].filter(~pc.field("group").isin(scored))
+        course = PretrainingSettings(**_CPU["pretraining"] | {"pairs": arguments.pairs})
         pretrain(unlabelled, settings.model, course, hardware, arguments.work / "steps").save(
             encoder
         )

@@ -1,8 +1,9 @@
 """The cpu profile's labeller, cross-validated by dialogue.
 
-python -m benchmarks.labeller --corpus DAILYDIALOG --extra-corpus WOW --work FOLDER
+python -m benchmarks.labeller --corpus DAILYDIALOG --work FOLDER
 
 The part that fits the ensemble is the one on which the design was chosen, so it is never scored.
+Triples that were chosen by doubt only train.
 """
 
 import numpy as np
@@ -16,16 +17,18 @@ from annotation.classifiers.parts import for_fitting
 from annotation.classifiers.scores import calibration_error, score_relations
 from annotation.classifiers.settings import TreeSettings
 from annotation.classifiers.tree import train_tree
-from benchmarks.labelled import parser_for, prepare_study
+from benchmarks.labelled import AT_RANDOM, parser_for, prepare_study
+from pipeline.profiles import PROFILES
 
 
 def main() -> None:
-    parser = parser_for(__doc__)
+    parser = parser_for(__doc__, PROFILES["cpu"].labels)
     parser.add_argument("--folds", type=int, default=3)
     arguments = parser.parse_args()
     study = prepare_study(arguments)
     fit = for_fitting(study.parts["fit"])
-    rest = pa.concat_tables([study.parts["train"], study.parts["score"]])
+    labelled = pa.concat_tables([study.parts["train"], study.parts["score"]])
+    rest = labelled.filter(AT_RANDOM)
     groups = np.array(rest["group"].to_pylist())
     folds = fold_numbers(rest, arguments.folds)
 
@@ -33,7 +36,7 @@ def main() -> None:
     said = {who: np.zeros_like(chances) for who in ("tree", "text", "ensemble")}
     for fold in range(arguments.folds):
         held, name = folds == fold, f"fold-{fold + 1}-of-{arguments.folds}"
-        train = rest.filter(~held)
+        train = labelled.filter(fold_numbers(labelled, arguments.folds) != fold)
         tree = train_tree(train, TreeSettings())
         fitted, answers = study.answers(name, train, [fit, rest.filter(held)])
         fitting = fitted, answer_matrix(fit)[:, RELATED]

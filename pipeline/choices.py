@@ -17,7 +17,11 @@ NONE = "none"
 _FILE = "choices.json"
 _DATA = Path(str(files("annotation"))) / "data"
 _CORPORA = {"demo": _DATA / "demo/everyday", "demo-knowledge": _DATA / "demo/knowledge"}
-_LABELS = {"demo": _DATA / "demo/labels", "starter": _DATA / "starter"}
+_LABELS = {
+    "demo": _DATA / "demo/labels",
+    "starter": _DATA / "starter",
+    "supplement": _DATA / "supplement",
+}
 
 
 @dataclass(frozen=True)
@@ -79,7 +83,7 @@ def choose(given: Mapping[str, str]) -> Choices:
         "profile": name,
         "corpus": profile.corpus,
         "extra_corpus": profile.extra_corpus,
-        "labels": [profile.labels],
+        "labels": profile.labels,
         "corrections": NONE,
     }
     new: dict[str, str | list[str]] = {"profile": name} if "profile" in given else {}

@@ -3,12 +3,16 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
+from annotation.classifiers.parts import match_labels
 from annotation.corpora.reading import read_dialogues
 from annotation.corpora.triples import extract_triples
 from annotation.labels.files import label_files
 from annotation.labels.reading import read_labels
+from annotation.labels.resolving import resolve_labels
+from pipeline.choices import labels_path
 
 pytestmark = pytest.mark.skipif("TERCET_SHARED" not in os.environ, reason="needs the real corpora")
 
@@ -33,6 +37,18 @@ def test_every_starter_label_has_its_triple(pytestconfig):
     starter = read_labels(label_files(pytestconfig.rootpath / "annotation/data/starter"))
     known = {i for name in ("dailydialog", "wow") for i in triples(name)["triple_id"].to_pylist()}
     assert len(known & set(starter.annotations["triple_id"].to_pylist())) == 6_300
+
+
+def test_the_supplement_is_new_training_triples_and_only_its_random_ones_score():
+    starter, supplement = (
+        resolve_labels(read_labels(label_files(labels_path(name))).annotations)
+        for name in ("starter", "supplement")
+    )
+    assert set(starter["triple_id"].to_pylist()).isdisjoint(supplement["triple_id"].to_pylist())
+    both = pa.concat_tables([starter, supplement])
+    before, after = (match_labels(t, triples("dailydialog")).counts() for t in (starter, both))
+    added = {part: after[part] - before[part] for part in after}
+    assert added == {"train": 9_000, "fit": 0, "score": 1_000, "all": 10_000, "unmatched": 0}
 
 
 @pytest.mark.parametrize(
