@@ -22,17 +22,18 @@ from annotation.classifiers.uncertainty import by_uncertainty
 from benchmarks.labelled import AT_RANDOM, Study, parser_for, prepare_study
 from pipeline.profiles import PROFILES
 
-ROUNDS = (0.1, 0.3, 0.5)  # of the pool; the first is random
 UNCERTAIN_SHARE = 0.8
 
 
-def choose(study: Study, pool: pa.Table, fit: pa.Table, shuffled: list[str]) -> list[str]:
-    """As successive runs of `PublishTasks` would."""
-    chosen = shuffled[: int(ROUNDS[0] * len(pool))]
-    for share in ROUNDS[1:]:
+def choose(
+    study: Study, pool: pa.Table, fit: pa.Table, shuffled: list[str], first: float
+) -> list[str]:
+    """As three runs of `PublishTasks` would, the first of which is random."""
+    chosen = shuffled[: int(first * len(pool))]
+    for share in ((first + 0.5) / 2, 0.5):
         taken = pc.field("triple_id").isin(chosen)
         train, left = pool.filter(taken), pool.filter(~taken)
-        fitted, answers = study.answers(f"doubt-{len(train)}", train, [fit, left])
+        fitted, answers = study.answers(f"doubt-from-{first}-{len(train)}", train, [fit, left])
         tree = train_tree(train, TreeSettings())
         p_hr, p_rf = fit_ensemble(tree, fitted, answer_matrix(fit)[:, RELATED]).chances(answers).T
         auto = pa.table({"p_hr": p_hr, "p_rf": p_rf, "source": ["predicted"] * len(left)})
@@ -59,6 +60,7 @@ def score(study: Study, name: str, train: pa.Table, held: list[pa.Table]) -> tup
 def main() -> None:
     parser = parser_for(__doc__, PROFILES["cpu"].labels)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--first", type=float, default=0.2, help="the random batch's share")
     arguments = parser.parse_args()
     study = prepare_study(arguments)
     pool = study.parts["train"].filter(pc.field("main") & AT_RANDOM)
@@ -68,8 +70,12 @@ def main() -> None:
     for seed in arguments.seeds:
         seeded = replace(study, settings=replace(study.settings, seed=seed))
         shuffled = np.random.default_rng(seed).permutation(pool["triple_id"].to_pylist()).tolist()
-        doubtful = choose(seeded, pool, held[0], shuffled)
-        arms = {"doubt": doubtful, "random": shuffled[: len(doubtful)], "all": shuffled}
+        doubtful = choose(seeded, pool, held[0], shuffled, arguments.first)
+        arms = {
+            f"doubt-from-{arguments.first}": doubtful,
+            "random": shuffled[: len(doubtful)],
+            "all": shuffled,
+        }
         for arm, chosen in arms.items():
             train = pool.filter(pc.field("triple_id").isin(chosen))
             f1, precision = score(seeded, f"{arm}-{len(train)}", train, held)
