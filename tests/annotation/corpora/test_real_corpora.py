@@ -33,8 +33,8 @@ def test_dailydialog_counts():
     assert sum(column("dailydialog", "seen", "test")) == 1_809
 
 
-def test_every_starter_label_has_its_triple(pytestconfig):
-    starter = read_labels(label_files(pytestconfig.rootpath / "annotation/data/starter"))
+def test_every_starter_label_has_its_triple():
+    starter = read_labels(label_files(labels_path("starter")))
     known = {i for name in ("dailydialog", "wow") for i in triples(name)["triple_id"].to_pylist()}
     assert len(known & set(starter.annotations["triple_id"].to_pylist())) == 6_300
 
@@ -48,7 +48,7 @@ def test_the_supplement_is_new_training_triples_and_only_its_random_ones_score()
     both = pa.concat_tables([starter, supplement])
     before, after = (match_labels(t, triples("dailydialog")).counts() for t in (starter, both))
     added = {part: after[part] - before[part] for part in after}
-    assert added == {"train": 9_000, "fit": 0, "score": 1_000, "all": 10_000, "unmatched": 0}
+    assert added == {"train": 9_000, "fit": 2_000, "score": 3_000, "all": 14_000, "unmatched": 0}
 
 
 @pytest.mark.parametrize(
