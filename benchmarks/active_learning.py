@@ -20,7 +20,6 @@ from annotation.classifiers.settings import TreeSettings
 from annotation.classifiers.tree import train_tree
 from annotation.classifiers.uncertainty import by_uncertainty
 from benchmarks.labelled import AT_RANDOM, Study, parser_for, prepare_study
-from pipeline.profiles import PROFILES
 
 UNCERTAIN_SHARE = 0.8
 
@@ -58,7 +57,7 @@ def score(study: Study, name: str, train: pa.Table, held: list[pa.Table]) -> tup
 
 
 def main() -> None:
-    parser = parser_for(__doc__, PROFILES["cpu"].labels)
+    parser = parser_for(__doc__)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--first", type=float, default=0.2, help="the random batch's share")
     arguments = parser.parse_args()

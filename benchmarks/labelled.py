@@ -19,6 +19,7 @@ from annotation.labels.files import label_files
 from annotation.labels.reading import read_labels
 from annotation.labels.resolving import resolve_labels
 from annotation.labels.votes import RANDOM
+from pipeline.cache.digests import digest_of
 from pipeline.choices import corpus_path, labels_path
 from pipeline.profiles import PROFILES
 from runtime.hardware import Hardware, choose_hardware
@@ -35,8 +36,10 @@ class Study:
     work: Path
 
     def answers(self, name: str, train: pa.Table, asked: list[pa.Table]) -> list[np.ndarray]:
-        """Of a classifier trained on `train`, for each table. They are kept under `name`."""
-        kept = self.work / f"{name}-epochs-{self.settings.epochs:g}-seed-{self.settings.seed}.npz"
+        """Of a classifier trained on `train`, for each table. They are kept in `work`."""
+        questions = [table["triple_id"].to_pylist() for table in asked]
+        key = digest_of([vars(self.settings), train.to_pylist(), questions])
+        kept = self.work / f"{name}-{key[:12]}.npz"
         if not kept.exists():
             with TemporaryDirectory() as work:
                 text = train_text_classifier(train, self.settings, self.hardware, Path(work), name)
@@ -44,11 +47,11 @@ class Study:
         return list(np.load(kept).values())
 
 
-def parser_for(description: str, labels: tuple[str, ...] = ("starter",)) -> argparse.ArgumentParser:
+def parser_for(description: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--corpus", default="dailydialog")
     parser.add_argument("--extra-corpus")
-    parser.add_argument("--labels", nargs="+", default=labels)
+    parser.add_argument("--labels", nargs="+", default=PROFILES["cpu"].labels)
     parser.add_argument("--epochs", type=float, default=_CPU["classifier"]["epochs"])
     parser.add_argument("--pairs", type=int, default=_CPU["pretraining"]["pairs"])
     parser.add_argument("--work", type=Path, required=True, help="keeps finished steps")
@@ -62,13 +65,12 @@ def prepare_study(arguments: argparse.Namespace) -> Study:
     files = [file for source in arguments.labels for file in label_files(labels_path(source))]
     labels = resolve_labels(read_labels(files).annotations)
     parts = match_labels(labels, *map(extract_triples, dialogues)).parts
-    hardware, encoder = choose_hardware(), arguments.work / "encoder"
     settings = ClassifierSettings(**_CPU["classifier"] | {"epochs": arguments.epochs})
+    course = PretrainingSettings(**_CPU["pretraining"] | {"pairs": arguments.pairs})
+    scored = parts["all"].filter(AT_RANDOM)["group"]
+    unlabelled = dialogues[0].filter(~pc.field("group").isin(scored))
+    key = digest_of([settings.model, vars(course), unlabelled.to_pylist()])
+    hardware, encoder = choose_hardware(), arguments.work / f"encoder-{key[:12]}"
     if not (encoder / "classifier.json").exists():
-        scored = parts["all"].filter(AT_RANDOM)["group"]
-        unlabelled = dialogues[0].filter(~pc.field("group").isin(scored))
-        course = PretrainingSettings(**_CPU["pretraining"] | {"pairs": arguments.pairs})
-        pretrain(unlabelled, settings.model, course, hardware, arguments.work / "steps").save(
-            encoder
-        )
+        pretrain(unlabelled, settings.model, course, hardware, encoder / "steps").save(encoder)
     return Study(parts, replace(settings, model=str(encoder)), hardware, arguments.work)

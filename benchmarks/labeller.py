@@ -18,25 +18,24 @@ from annotation.classifiers.scores import calibration_error, score_relations
 from annotation.classifiers.settings import TreeSettings
 from annotation.classifiers.tree import train_tree
 from benchmarks.labelled import AT_RANDOM, parser_for, prepare_study
-from pipeline.profiles import PROFILES
 
 
 def main() -> None:
-    parser = parser_for(__doc__, PROFILES["cpu"].labels)
+    parser = parser_for(__doc__)
     parser.add_argument("--folds", type=int, default=3)
     arguments = parser.parse_args()
     study = prepare_study(arguments)
     fit = for_fitting(study.parts["fit"])
     labelled = pa.concat_tables([study.parts["train"], study.parts["score"]])
+    labelled = labelled.append_column("fold", [fold_numbers(labelled, arguments.folds)])
     rest = labelled.filter(AT_RANDOM)
-    groups = np.array(rest["group"].to_pylist())
-    folds = fold_numbers(rest, arguments.folds)
+    groups, folds = np.array(rest["group"].to_pylist()), rest["fold"].to_numpy()
 
     chances = np.zeros((len(rest), 2))
     said = {who: np.zeros_like(chances) for who in ("tree", "text", "ensemble")}
     for fold in range(arguments.folds):
         held, name = folds == fold, f"fold-{fold + 1}-of-{arguments.folds}"
-        train = labelled.filter(fold_numbers(labelled, arguments.folds) != fold)
+        train = labelled.filter(pc.field("fold") != fold)
         tree = train_tree(train, TreeSettings())
         fitted, answers = study.answers(name, train, [fit, rest.filter(held)])
         fitting = fitted, answer_matrix(fit)[:, RELATED]

@@ -34,6 +34,7 @@ def flip(labels: pa.Table, seed: int) -> tuple[pa.Table, set[str]]:
 
 def main() -> None:
     parser = parser_for(__doc__)
+    parser.set_defaults(labels=["starter"])
     parser.add_argument("--folds", type=int, default=LabellingSettings().folds)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
