@@ -1,84 +1,102 @@
 """Half of the training labels, chosen by doubt or at random, against all of them.
 
-python -m benchmarks.active_learning --corpus DAILYDIALOG --work FOLDER
+python -m benchmarks.active_learning --artifacts artifacts/cpu
 
 The pool is the random triples of the main corpus's training part, which are all starter labels.
-The other two parts take turns to fit and to score.
+Each classifier starts from the run's pretrained one, and is fitted and scored as in the run.
 """
 
-from dataclasses import replace
+import argparse
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from sklearn.metrics import average_precision_score
+import pyarrow.parquet as pq
 
 from annotation.classifiers.answers import RELATED, answer_matrix, relations
 from annotation.classifiers.ensemble import fit_ensemble
-from annotation.classifiers.scores import macro_f1
-from annotation.classifiers.settings import TreeSettings
+from annotation.classifiers.parts import for_fitting
+from annotation.classifiers.scores import macro_f1, resampled_macro_f1
+from annotation.classifiers.settings import ClassifierSettings, TreeSettings
+from annotation.classifiers.text import train_text_classifier
 from annotation.classifiers.tree import train_tree
 from annotation.classifiers.uncertainty import by_uncertainty
-from benchmarks.labelled import AT_RANDOM, Study, parser_for, prepare_study
+from annotation.labels.votes import RANDOM
+from pipeline.profiles import PROFILES
+from runtime.hardware import choose_hardware
 
+BATCHES = (0.2, 0.35, 0.5)  # the share of the pool that is labelled after each
 UNCERTAIN_SHARE = 0.8
+CPU = PROFILES["cpu"].settings
 
 
-def choose(
-    study: Study, pool: pa.Table, fit: pa.Table, shuffled: list[str], first: float
-) -> list[str]:
-    """As three runs of `PublishTasks` would, the first of which is random."""
-    chosen = shuffled[: int(first * len(pool))]
-    for share in ((first + 0.5) / 2, 0.5):
-        taken = pc.field("triple_id").isin(chosen)
-        train, left = pool.filter(taken), pool.filter(~taken)
-        fitted, answers = study.answers(f"doubt-from-{first}-{len(train)}", train, [fit, left])
-        tree = train_tree(train, TreeSettings())
-        p_hr, p_rf = fit_ensemble(tree, fitted, answer_matrix(fit)[:, RELATED]).chances(answers).T
-        auto = pa.table({"p_hr": p_hr, "p_rf": p_rf, "source": ["predicted"] * len(left)})
-        size = int(share * len(pool))
-        at_random = int((1 - UNCERTAIN_SHARE) * (size - len(chosen)))
-        chosen += [triple for triple in shuffled if triple not in chosen][:at_random]
-        chosen = list(dict.fromkeys(chosen + by_uncertainty(left, auto)))[:size]
-    return chosen
+@dataclass(frozen=True)
+class Campaign:
+    pool: pa.Table
+    fit: pa.Table
+    settings: ClassifierSettings
 
+    def learn(self, chosen: list[str], asked: pa.Table):
+        """An ensemble trained on the chosen triples, and its text member's answers."""
+        train, hardware = self.pool.filter(pc.field("triple_id").isin(chosen)), choose_hardware()
+        with TemporaryDirectory() as work:
+            text = train_text_classifier(train, self.settings, hardware, Path(work))
+        text.for_inference(hardware, CPU["labelling"]["int8"])
+        fitting = text.predict(self.fit), answer_matrix(self.fit)[:, RELATED]
+        return fit_ensemble(train_tree(train, TreeSettings()), *fitting), text.predict(asked)
 
-def score(study: Study, name: str, train: pa.Table, held: list[pa.Table]) -> tuple[float, float]:
-    """Macro-F1, and the average precision of finding unrelated pairs."""
-    answers, tree = study.answers(name, train, held), train_tree(train, TreeSettings())
-    related = [answer_matrix(table)[:, RELATED] for table in held]
-    rules = [fit_ensemble(tree, *fitting) for fitting in zip(answers, related, strict=True)][::-1]
-    pairs = list(zip(rules, answers, strict=True))
-    said = np.concatenate([rule.decide(given) for rule, given in pairs])
-    chances = np.concatenate([rule.chances(given) for rule, given in pairs])
-    truth = np.concatenate(related)
-    precision = average_precision_score(1 - truth.ravel(), -chances.ravel())
-    return macro_f1(relations(truth), relations(said)), precision
+    def choose(self, shuffled: list[str]) -> list[str]:
+        """As three runs of `PublishTasks` would, the first of which is random."""
+        first, *sizes = (int(share * len(self.pool)) for share in BATCHES)
+        chosen = shuffled[:first]
+        for size in sizes:
+            left = self.pool.filter(~pc.field("triple_id").isin(chosen))
+            ensemble, answers = self.learn(chosen, left)
+            p_hr, p_rf = ensemble.chances(answers).T
+            auto = pa.table({"p_hr": p_hr, "p_rf": p_rf, "source": ["predicted"] * len(left)})
+            at_random = int((1 - UNCERTAIN_SHARE) * (size - len(chosen)))
+            chosen += [triple for triple in shuffled if triple not in chosen][:at_random]
+            chosen = list(dict.fromkeys(chosen + by_uncertainty(left, auto)))[:size]
+        return chosen
 
 
 def main() -> None:
-    parser = parser_for(__doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--artifacts", type=Path, default="artifacts/cpu")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
-    parser.add_argument("--first", type=float, default=0.2, help="the random batch's share")
     arguments = parser.parse_args()
-    study = prepare_study(arguments)
-    pool = study.parts["train"].filter(pc.field("main") & AT_RANDOM)
-    usable = pc.field("main") & pc.field("relation").is_valid()
-    held = [study.parts[part].filter(usable) for part in ("fit", "score")]
-    print(f"{len(pool):,} triples in the pool, {sum(map(len, held)):,} scored")
+    train, fit, score = (
+        pq.read_table(arguments.artifacts / f"labelled/{part}.parquet").filter(pc.field("main"))
+        for part in ("train", "fit", "score")
+    )
+    pool = train.filter(pc.field("sampled_by") == RANDOM)
+    score = score.filter(pc.field("relation").is_valid())
+    truth, groups = score["relation"].to_numpy(), np.array(score["group"].to_pylist())
+    print(f"{len(pool):,} triples in the pool, {len(score):,} scored")
+
+    start = {"model": str(arguments.artifacts / "pretrained_classifier")}
+    said = {"doubt": [], "random": [], "all": []}
     for seed in arguments.seeds:
-        seeded = replace(study, settings=replace(study.settings, seed=seed))
+        settings = ClassifierSettings(**CPU["classifier"] | start, seed=seed)
+        campaign = Campaign(pool, for_fitting(fit), settings)
         shuffled = np.random.default_rng(seed).permutation(pool["triple_id"].to_pylist()).tolist()
-        doubtful = choose(seeded, pool, held[0], shuffled, arguments.first)
-        arms = {
-            f"doubt-from-{arguments.first}": doubtful,
-            "random": shuffled[: len(doubtful)],
-            "all": shuffled,
-        }
-        for arm, chosen in arms.items():
-            train = pool.filter(pc.field("triple_id").isin(chosen))
-            f1, precision = score(seeded, f"{arm}-{len(train)}", train, held)
-            print(f"seed {seed}, {arm}: macro-F1 {f1:.3f}, precision {precision:.3f}", flush=True)
+        doubtful = campaign.choose(shuffled)
+        for arm, chosen in zip(said, (doubtful, shuffled[: len(doubtful)], shuffled), strict=True):
+            ensemble, answers = campaign.learn(chosen, score)
+            said[arm].append(relations(ensemble.decide(answers)))
+            print(f"seed {seed}, {arm}: macro-F1 {macro_f1(truth, said[arm][-1]):.3f}", flush=True)
+
+    draws = {
+        arm: np.mean([resampled_macro_f1(truth, own, groups) for own in seeds], axis=0)
+        for arm, seeds in said.items()
+    }
+    for arm, seeds in said.items():
+        low, high = np.percentile(draws["doubt"] - draws[arm], (2.5, 97.5))
+        mean = np.mean([macro_f1(truth, own) for own in seeds])
+        print(f"{arm}: mean {mean:.3f}; doubt leads it by {low:+.3f} to {high:+.3f}")
 
 
 if __name__ == "__main__":

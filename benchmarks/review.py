@@ -1,21 +1,26 @@
 """How soon the review order reaches labels that were flipped on purpose.
 
-python -m benchmarks.review --corpus DAILYDIALOG --extra-corpus WOW --work FOLDER
+luigi --module pipeline PretrainClassifier --profile cpu
+luigi --module pipeline MatchLabels --profile cpu --labels starter --extra-corpus WOW
+python -m benchmarks.review --artifacts artifacts/cpu
 """
 
+import argparse
 import random
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from annotation.classifiers.folds import out_of_fold
-from annotation.classifiers.settings import LabellingSettings
+from annotation.classifiers.settings import ClassifierSettings, LabellingSettings
 from annotation.labels.resolving import relation_of
 from annotation.review import review_order
 from annotation.schema import PAIRS
-from benchmarks.labelled import parser_for, prepare_study
+from pipeline.profiles import PROFILES
+from runtime.hardware import choose_hardware
 
 FLIPPED, REVIEWED = 0.05, 0.15
 
@@ -33,22 +38,25 @@ def flip(labels: pa.Table, seed: int) -> tuple[pa.Table, set[str]]:
 
 
 def main() -> None:
-    parser = parser_for(__doc__)
-    parser.set_defaults(labels=["starter"])
+    course = PROFILES["cpu"].settings["classifier"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--artifacts", type=Path, default="artifacts/cpu")
+    parser.add_argument("--epochs", type=float, default=course["epochs"])
     parser.add_argument("--folds", type=int, default=LabellingSettings().folds)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
 
-    study = prepare_study(arguments)
-    noisy, flipped = flip(study.parts["all"], arguments.seed)
+    own = {"model": str(arguments.artifacts / "pretrained_classifier"), "epochs": arguments.epochs}
+    labelled = pq.read_table(arguments.artifacts / "labelled/all.parquet")
+    noisy, flipped = flip(labelled, arguments.seed)
 
     started = time.monotonic()
     with TemporaryDirectory() as work:
         predictions = out_of_fold(
             noisy,
-            study.settings,
+            ClassifierSettings(**course | own),
             LabellingSettings(folds=arguments.folds),
-            study.hardware,
+            choose_hardware(),
             Path(work),
         )
     first = round(REVIEWED * len(noisy))

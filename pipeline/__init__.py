@@ -8,6 +8,7 @@ from pipeline.tasks.classifiers import (
     FitEnsemble,
     PredictAnswers,
     PretrainClassifier,
+    TokeniseCorpus,
     TrainDecisionTree,
     TrainTextClassifier,
 )

@@ -1,7 +1,7 @@
 """Inference over many items: in batches of like length, with progress, resumable."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,6 +19,7 @@ def map_batches(
     most_tokens: int,
     title: str | None = None,
     journal: Path | None = None,
+    mapper: Callable[..., Iterator[Any]] = map,
 ) -> list[Any]:
     """One JSON-ready result per item, in the items' order.
 
@@ -29,11 +30,13 @@ def map_batches(
     order = sorted(range(len(items)), key=lambda i: -lengths[i])
     done = _recover(journal) if journal else []
     initial = sum(lengths[i] for i in order[: len(done)])
+    batches, start = [], len(done)
+    while start < len(order):
+        size = max(1, min(most_items, most_tokens // max(1, lengths[order[start]])))
+        batches.append(order[start : (start := start + size)])
     with tqdm(total=sum(lengths), initial=initial, desc=title, disable=not title, **BAR) as bar:
-        while (start := len(done)) < len(order):
-            size = max(1, min(most_items, most_tokens // max(1, lengths[order[start]])))
-            batch = order[start : start + size]
-            computed = compute([items[i] for i in batch])
+        outputs = mapper(compute, ([items[i] for i in batch] for batch in batches))
+        for batch, computed in zip(batches, outputs, strict=True):
             if journal:
                 with journal.open("a") as file:
                     file.write(json.dumps(computed) + "\n")

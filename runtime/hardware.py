@@ -1,8 +1,11 @@
 """The one place that decides device and precision."""
 
 import os
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 
@@ -25,6 +28,20 @@ class Hardware:
 
     def autocast(self) -> AbstractContextManager[None]:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)
+
+    @contextmanager
+    def mapper(self) -> Iterator[Callable[..., Iterator[Any]]]:
+        """A `map` for small batches. Each core takes its own, which beats sharing each one."""
+        if self.device.type != "cpu":
+            yield map
+            return
+        threads = torch.get_num_threads()
+        pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,))
+        try:
+            yield pool.map
+        finally:
+            pool.shutdown(cancel_futures=True)
+            torch.set_num_threads(threads)
 
 
 def choose_hardware(settings: HardwareSettings | None = None) -> Hardware:

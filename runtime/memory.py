@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import mmap
 import platform
 from pathlib import Path
 
@@ -19,15 +20,18 @@ def keep_freed_memory() -> None:
 
 
 class Trimmer:
-    """Kept memory fragments. This returns it when the process has outgrown one step's needs."""
+    """Kept memory fragments. This returns it when the process has outgrown one step's needs.
 
-    def __init__(self) -> None:
-        self.needed = 0
+    Faulting it in again is slow, so a process under `allowance` bytes keeps it all.
+    """
+
+    def __init__(self, allowance: int = 4 * 2**30) -> None:
+        self.allowance, self.needed = allowance, 0
 
     def after_step(self) -> None:
         if _LIBC:
-            resident = int(Path("/proc/self/statm").read_text().split()[1])
+            resident = int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
             self.needed = self.needed or resident
-            if resident > 1.2 * self.needed:
+            if resident > max(self.allowance, 1.2 * self.needed):
                 _LIBC.malloc_trim(0)
                 self.needed = 0

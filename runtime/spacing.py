@@ -32,7 +32,7 @@ def ordinary_spacing(text: str) -> str:
     """Respace `text`. Its letters and digits stay as they are, and so does ordinary writing."""
     for pattern, replacement in _RULES:
         text = pattern.sub(replacement, text)
-    return re.sub(r"\S+", _part_sentences, text)
+    return re.sub(r"\S+", _part_sentences, text) if _RUN_ON.search(text) else text
 
 
 def _part_sentences(word: re.Match[str]) -> str:

@@ -11,7 +11,7 @@ from annotation.classifiers.scores import macro_f1
 from annotation.classifiers.tree import Tree
 from runtime.stored import read_versioned, write_versioned
 
-_TREE_WEIGHTS = (0.5, 0.25, 0.75, 0.0, 1.0)  # the last two are the members alone; ties go left
+_TREE_WEIGHTS = (0.5, 0.25, 0.75, 0.1, 0.9, 0.0, 1.0)  # ties go left, away from a member alone
 _FEWEST_FOR_THRESHOLD = 5
 
 

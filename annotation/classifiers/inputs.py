@@ -1,6 +1,7 @@
 """Turns as the encoder's input, with its own special tokens and side of padding."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,23 @@ from annotation.classifiers.echoes import Echoes
 from runtime.spacing import ordinary_spacing
 
 Tokens = np.ndarray  # [tokens, 3]: id, segment and mark
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A table of triples as a head's distinct inputs, and which of them stands at each place."""
+
+    tokens: list[Tokens]
+    places: np.ndarray  # [triples, inputs of a triple]
+
+    def save(self, path: Path) -> None:
+        ends = np.cumsum(list(map(len, self.tokens)))
+        np.savez(path, tokens=np.concatenate(self.tokens), ends=ends, places=self.places)
+
+    @classmethod
+    def load(cls, path: Path) -> "Encoded":
+        with np.load(path) as stored:
+            return cls(np.split(stored["tokens"], stored["ends"][:-1]), stored["places"])
 
 
 class Encoder:
@@ -47,6 +65,8 @@ class Encoder:
                 [ordinary_spacing(turn) for turn in chunk],
                 add_special_tokens=False,
                 split_special_tokens=True,
+                return_attention_mask=False,
+                return_token_type_ids=False,
             )
             ids |= zip(chunk, map(self._shorten, encoded["input_ids"]), strict=True)
         return [self._join([ids[turn] for turn in turns]) for turns in inputs]

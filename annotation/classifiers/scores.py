@@ -18,15 +18,18 @@ def macro_f1(truth: np.ndarray, predicted: np.ndarray) -> float:
     return float(_f1(confusion(truth, predicted)).mean())
 
 
-def score_relations(truth: np.ndarray, predicted: np.ndarray, groups: np.ndarray) -> dict[str, Any]:
-    """The 95% interval resamples whole dialogues, as their triples are not independent."""
-    matrix = confusion(truth, predicted)
+def resampled_macro_f1(truth: np.ndarray, predicted: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Draws whole dialogues, as their triples are not independent, and always the same ones."""
     names, group = np.unique(groups, return_inverse=True)
     by_group = np.zeros((len(names), 4, 4))
     np.add.at(by_group, (group, truth, predicted), 1)
     rng = np.random.default_rng(0)
     draws = rng.multinomial(len(names), np.full(len(names), 1 / len(names)), _RESAMPLES)
-    resampled = _f1(np.tensordot(draws, by_group, 1)).mean(axis=-1)
+    return _f1(np.tensordot(draws, by_group, 1)).mean(axis=-1)
+
+
+def score_relations(truth: np.ndarray, predicted: np.ndarray, groups: np.ndarray) -> dict[str, Any]:
+    matrix, resampled = confusion(truth, predicted), resampled_macro_f1(truth, predicted, groups)
     return {
         "n": len(truth),
         "accuracy": float(matrix.trace() / len(truth)),

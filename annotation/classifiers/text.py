@@ -15,7 +15,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 from annotation.classifiers.answers import RELATED, answer_matrix
 from annotation.classifiers.echoes import MARKS
 from annotation.classifiers.heads import HEADS, Turns
-from annotation.classifiers.inputs import Encoder, Tokens
+from annotation.classifiers.inputs import Encoded, Encoder, Tokens
 from annotation.classifiers.settings import ClassifierSettings
 from runtime.batches import map_batches
 from runtime.dropout import replace_dropout
@@ -88,6 +88,12 @@ class TextClassifier(Objective):
         logits = self.logits(tokens)
         return self.head.loss(logits, logits.new_tensor(targets)) / len(batch)
 
+    def for_training(self, hardware: Hardware) -> None:
+        # A few thousand labels touch few words, and the table is half of the optimiser's work.
+        self.model.get_input_embeddings().requires_grad_(False)
+        if hardware.device.type == "cpu":  # the fused kernel's backward pass is slow there
+            self.model.set_attn_implementation("eager")
+
     def learn(
         self,
         texts: Sequence[Turns],
@@ -101,8 +107,7 @@ class TextClassifier(Objective):
         """The first `held_out` texts only choose among the weights of four evaluations."""
         from runtime.training import Schedule, train
 
-        # A few thousand labels touch few words, and the table is half of the optimiser's work.
-        self.model.get_input_embeddings().requires_grad_(False)
+        self.for_training(hardware)
         tokens = self.encoder.encode(texts)
         examples = list(zip(tokens, targets, strict=True))
         held, size = examples[:held_out], settings.batch_size
@@ -117,32 +122,39 @@ class TextClassifier(Objective):
         self.hardware, self.int8 = prepare(self, hardware, int8), int8
         return self
 
+    def encode(self, triples: pa.Table) -> Encoded:
+        texts, places = self.head.inputs(triples)
+        return Encoded(self.encoder.encode(texts), places.reshape(len(triples), -1))
+
     def predict(
-        self, triples: pa.Table, title: str | None = None, journal: Path | None = None
+        self, triples: pa.Table | Encoded, title: str | None = None, journal: Path | None = None
     ) -> np.ndarray:
         """The chance of yes for each answer of each triple. Each distinct input is run once."""
-        texts, places = self.head.inputs(triples)
-        return self._chances(texts, title, journal)[places].reshape(len(triples), -1)
+        encoded = triples if isinstance(triples, Encoded) else self.encode(triples)
+        chances = self._chances(encoded.tokens, title, journal)
+        return chances[encoded.places].reshape(len(encoded.places), -1)
 
     def related(
         self, pairs: Sequence[Turns], title: str | None = None, journal: Path | None = None
     ) -> np.ndarray:
         """The chance that each response is related to its history."""
-        return self._chances(pairs, title, journal)[:, RELATED[0]]
+        return self._chances(self.encoder.encode(pairs), title, journal)[:, RELATED[0]]
 
-    def _chances(
-        self, texts: Sequence[Turns], title: str | None, journal: Path | None
-    ) -> np.ndarray:
-        tokens = self.encoder.encode(texts)
-        with torch.inference_mode(), self.hardware.autocast():
+    def _chances(self, tokens: list[Tokens], title: str | None, journal: Path | None) -> np.ndarray:
+        def compute(batch: list[Tokens]) -> list[Any]:
+            with torch.inference_mode(), self.hardware.autocast():
+                return self.head.chances(self.logits(batch)).tolist()
+
+        with self.hardware.mapper() as mapper:
             chances = map_batches(
-                lambda batch: self.head.chances(self.logits(batch)).tolist(),
+                compute,
                 tokens,
                 list(map(len, tokens)),
                 most_items=1024,
                 most_tokens=self.hardware.batch_tokens,
                 title=title,
                 journal=journal,
+                mapper=mapper,
             )
         return np.array(chances)
 

@@ -35,14 +35,14 @@ class Bench:
     def batches(self, examples, length, steps):
         """`steps` a round, spread from short to long, grouped by length as `Trainer` does it.
 
-        A first batch warms up, and a last one only ends the timing.
+        The longest also goes first, to warm up, and last, where it only ends the timing.
         """
         pool = sorted(random.Random(0).sample(examples, min(len(examples), 50 * BATCH)), key=length)
         grouped = [pool[i : i + BATCH] for i in range(0, len(pool) - BATCH + 1, BATCH)]
         count = steps * self.rounds
         spread = [grouped[int((n + 0.5) * len(grouped) / count)] for n in range(count)]
         timed = [batch for start in range(self.rounds) for batch in spread[start :: self.rounds]]
-        return [timed[0], *timed, timed[0]]
+        return [spread[-1], *timed, spread[-1]]
 
     def now(self):
         if self.hardware.device.type != "cpu":

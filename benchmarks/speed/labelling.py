@@ -52,12 +52,12 @@ def _batches(bench):
     classifier = TextClassifier.load(bench.artifacts / "classifier")
     pairs, _ = classifier.head.inputs(bench.table("labelled/train"))
     examples = [(tokens, TARGETS) for tokens in classifier.encoder.encode(pairs)]
-    return classifier, bench.batches(examples, lambda example: len(example[0]), 8)
+    return classifier, bench.batches(examples, lambda example: len(example[0]), 16)
 
 
 def our_training(bench):
     classifier, batches = _batches(bench)
-    classifier.model.get_input_embeddings().requires_grad_(False)
+    classifier.for_training(bench.hardware)
     return bench.time_our_loop(classifier, batches)
 
 

@@ -26,7 +26,9 @@ class CachedDecoder:
         self.bart = bart
         self.layers: list[Any] = list(bart.decoder.layers)
         grid = Grid(memory, [[i] for i in range(len(memory.lengths))])
-        self.memory = [grid.spread(layer.memory(memory.values)) for layer in self.layers]
+        self.memory = [
+            grid.spread(layer.memory(memory.values)).contiguous() for layer in self.layers
+        ]
         self.memory_mask = torch.where(grid.owner >= 0, 0.0, BLOCKED)[:, None, None]
         self.cache: list[Tensor] = []  # per layer [2, B, H, capacity, d]
 
@@ -58,10 +60,10 @@ class CachedDecoder:
         return x.unflatten(0, tokens.shape)
 
     def keep(self, rows: Tensor, used: int) -> None:
-        self.memory = [memory[:, rows] for memory in self.memory]
+        self.memory = [memory.index_select(1, rows) for memory in self.memory]
         self.memory_mask = self.memory_mask[rows]
         for cache in self.cache:
-            cache[:, : len(rows), :, :used] = cache[:, rows, :, :used]
+            cache[:, : len(rows), :, :used] = cache[:, :, :, :used].index_select(1, rows)
         self.cache = [cache[:, : len(rows)] for cache in self.cache]
 
 

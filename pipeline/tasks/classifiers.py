@@ -45,7 +45,7 @@ class PretrainClassifier(Stage):
 
 
 class Learns(Stage):
-    """A stage that trains a text classifier on labels. Only the pair head is pretrained."""
+    """A stage that starts from the untrained text classifier. Only the pair head is pretrained."""
 
     version = 2
     uses: ClassVar[tuple[type, ...]] = (ClassifierSettings,)
@@ -132,6 +132,7 @@ class FitEnsemble(Predicts):
     """The rule that joins the two classifiers, and everyone's scores on held-out labels."""
 
     folder = "ensemble"
+    version = 2
 
     def inputs(self) -> dict[str, Input]:
         inputs = {
@@ -161,6 +162,22 @@ class FitEnsemble(Predicts):
         write_json(job.out / "scores.json", scores)
 
 
+class TokeniseCorpus(Learns):
+    """The main corpus as the text classifier reads it, whatever labels it learns from."""
+
+    folder = "tokens"
+    trains = False
+
+    def inputs(self) -> dict[str, Input]:
+        return super().inputs() | {"triples": self.use(ExtractTriples) / "triples.parquet"}
+
+    def build(self, job: Job) -> None:
+        from annotation.classifiers.text import TextClassifier
+
+        untrained = TextClassifier.pretrained(self.course(job))
+        untrained.encode(job.table("triples")).save(job.out / "tokens.npz")
+
+
 class PredictAnswers(Predicts):
     """The text classifier's answers for the main corpus: the slow half of auto-labelling."""
 
@@ -169,15 +186,17 @@ class PredictAnswers(Predicts):
     def inputs(self) -> dict[str, Input]:
         return {
             "classifier": Input(self.use(TrainTextClassifier)),
+            "tokens": self.use(TokeniseCorpus) / "tokens.npz",
             "triples": self.use(ExtractTriples) / "triples.parquet",
         }
 
     def build(self, job: Job) -> None:
         from annotation.classifiers.answers import answer_table
+        from annotation.classifiers.inputs import Encoded
 
-        triples = job.table("triples")
-        answers = self.classifier(job).predict(triples, "Labelling the corpus", job.work / "done")
-        job.write("answers.parquet", answer_table(triples, answers))
+        tokens = Encoded.load(job["tokens"])
+        answers = self.classifier(job).predict(tokens, "Labelling the corpus", job.work / "done")
+        job.write("answers.parquet", answer_table(job.table("triples"), answers))
 
 
 class AutoLabel(Stage):

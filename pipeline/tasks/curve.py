@@ -15,6 +15,7 @@ class CurvePoint(Learns, Predicts):
     """The scores of an ensemble that is trained on part of the training labels."""
 
     percent = luigi.IntParameter(default=50)
+    version = 3
     uses = (ClassifierSettings, TreeSettings)
 
     @property

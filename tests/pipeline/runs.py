@@ -22,7 +22,7 @@ LABEL_FREE = {
     *("TrainForward", "TrainFuture", "TrainBackward", "TrainBaseline"),
     *("SimulateContext", "SimulateContext[test]", "ExtractTriples", "SelectTriples"),
     *("PretrainClassifier", "Generate[bart]", "Generate[lookup]", "Generate[constant]"),
-    *("SelectTriples[plus]", "TrainPlus", "Generate[bart_plus]"),
+    *("SelectTriples[plus]", "TrainPlus", "Generate[bart_plus]", "TokeniseCorpus"),
 }
 
 

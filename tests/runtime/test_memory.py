@@ -12,10 +12,12 @@ from runtime.memory import Trimmer, keep_freed_memory
 def resident():
     return int(open("/proc/self/statm").read().split()[1])
 keep_freed_memory()
-(trimmer := Trimmer()).after_step()
+(trimmer := Trimmer(allowance=0)).after_step()
+(lenient := Trimmer()).after_step()
 before = resident()
 block = b"x" * 200_000_000
 del block
+lenient.after_step()
 assert resident() > 3 * before
 trimmer.after_step()
 assert resident() < 1.2 * before

@@ -2,6 +2,8 @@
 
 import os
 import subprocess
+import threading
+import time
 from dataclasses import replace
 
 import pytest
@@ -121,6 +123,42 @@ def test_inference_resumes_after_its_last_whole_batch(tmp_path):
         file.write("[16, ")
     assert run() == [n * n for n in range(9)]
     assert sorted(computed) == list(range(9))
+
+
+@pytest.fixture
+def two_threads():
+    before = torch.get_num_threads()
+    torch.set_num_threads(2)
+    yield
+    torch.set_num_threads(before)
+
+
+def test_each_core_takes_a_batch_and_the_order_holds(cpu, two_threads):
+    both = threading.Barrier(2, timeout=30)
+
+    def compute(batch):
+        both.wait()
+        return [(n, torch.get_num_threads()) for n in batch]
+
+    with cpu.mapper() as mapper:
+        found = map_batches(
+            compute, range(8), range(8), most_items=2, most_tokens=99, mapper=mapper
+        )
+    assert found == [(n, 1) for n in range(8)]
+    assert torch.get_num_threads() == 2
+
+
+def test_a_failed_batch_stops_the_other_cores(cpu, two_threads):
+    started = []
+
+    def compute(batch):
+        started.append(batch)
+        time.sleep(0.05)
+        raise MemoryError
+
+    with pytest.raises(MemoryError), cpu.mapper() as mapper:
+        map_batches(compute, range(900), [1] * 900, most_items=1, most_tokens=9, mapper=mapper)
+    assert len(started) < 900
 
 
 @torch.no_grad()

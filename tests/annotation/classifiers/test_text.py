@@ -6,6 +6,7 @@ from transformers import AutoModel
 
 from annotation.classifiers.answers import RELATED
 from annotation.classifiers.echoes import Echoes
+from annotation.classifiers.inputs import Encoded
 from annotation.classifiers.settings import ClassifierSettings
 from annotation.classifiers.text import TextClassifier, train_text_classifier
 from annotation.schema import ANSWERS, TURNS
@@ -80,6 +81,8 @@ def test_it_learns_a_few_labels_and_loads_unchanged(encoder, head, cpu, tmp_path
         assert classifier.related([t[:2] for t in texts]) == pytest.approx(answers[:, 0], abs=1e-5)
     loaded = TextClassifier.load(tmp_path).for_inference(cpu, False)
     assert loaded.predict(labelled) == pytest.approx(answers, abs=1e-6)
+    TextClassifier.pretrained(settings).encode(labelled).save(tmp_path / "tokens.npz")
+    assert (loaded.predict(Encoded.load(tmp_path / "tokens.npz")) == loaded.predict(labelled)).all()
     (tmp_path / f"{head}-head.safetensors").unlink()
     with pytest.raises(InputError, match=r"head\.safetensors is missing"):
         TextClassifier.load(tmp_path)
