@@ -42,12 +42,15 @@ def main() -> None:
     parser.add_argument("--artifacts", type=Path, default="artifacts/cpu")
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
-    print(choose_hardware())
+    print(hardware := choose_hardware())
+    peers = {"peer": False}
+    if hardware.device.type == "cpu":
+        peers["peer with our allocator"] = True
     for case in arguments.cases or CASES:
         product, peer = CASES[case]
         ours = alone(product, arguments.artifacts, arguments.rounds, True)
         line = f"{case:<11}ours {rate(ours):6.1f}/s"
-        for title, allocator in (("peer", False), ("peer with our allocator", True)):
+        for title, allocator in peers.items():
             theirs = alone(peer, arguments.artifacts, arguments.rounds, allocator)
             each = [rate([a]) / rate([b]) for a, b in zip(ours, theirs, strict=True)]
             line += f" | {title} {rate(theirs):6.1f}/s: {rate(ours) / rate(theirs):.2f}x"

@@ -57,6 +57,8 @@ def choose_hardware(settings: HardwareSettings | None = None) -> Hardware:
     if kind == "cuda":
         device = torch.device(kind, int(os.environ.get("LOCAL_RANK", 0)))
         bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
+        # cuDNN's attention plans anew for each shape, and nearly every batch has a new one.
+        torch.backends.cuda.enable_cudnn_sdp(False)
     elif kind == "cpu":
         keep_freed_memory()
         has = torch.cpu.get_capabilities()

@@ -25,3 +25,14 @@ def cpu():
     from runtime.settings import HardwareSettings
 
     return choose_hardware(HardwareSettings(device="cpu", precision="fp32"))
+
+
+@pytest.fixture
+def cuda():
+    import torch
+
+    from runtime.hardware import choose_hardware
+
+    if not torch.cuda.is_available():
+        pytest.skip("needs a GPU")
+    return choose_hardware()

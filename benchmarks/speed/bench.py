@@ -29,6 +29,11 @@ class Bench:
     rounds: int
     hardware: Hardware
 
+    @property
+    def scale(self):
+        """A GPU gets this many times the work, and its peers infer in batches as much larger."""
+        return 1 if self.hardware.device.type == "cpu" else 32
+
     def table(self, name):
         return pq.read_table(self.artifacts / f"{name}.parquet")
 
@@ -39,7 +44,7 @@ class Bench:
         """
         pool = sorted(random.Random(0).sample(examples, min(len(examples), 50 * BATCH)), key=length)
         grouped = [pool[i : i + BATCH] for i in range(0, len(pool) - BATCH + 1, BATCH)]
-        count = steps * self.rounds
+        count = steps * self.scale * self.rounds
         spread = [grouped[int((n + 0.5) * len(grouped) / count)] for n in range(count)]
         timed = [batch for start in range(self.rounds) for batch in spread[start :: self.rounds]]
         return [spread[-1], *timed, spread[-1]]
@@ -50,7 +55,7 @@ class Bench:
         return time.perf_counter()
 
     def time_rounds(self, compute, rounds):
-        compute(rounds[0][:8])
+        compute(rounds[0][: 8 * self.scale])
         results = []
         for items in rounds:
             started = self.now()

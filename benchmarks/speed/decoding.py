@@ -30,7 +30,7 @@ def _rounds(bench, bart, size):
         tuple(e.history): (e.history, e.simulated_response, e.simulated_future) for e in examples
     }
     distinct = list(rows.values())
-    return [distinct[start :: bench.rounds][:size] for start in range(bench.rounds)]
+    return [distinct[start :: bench.rounds][: size * bench.scale] for start in range(bench.rounds)]
 
 
 def our_fused(bench):
@@ -50,8 +50,8 @@ def stock_fused(bench):
 
     def compute(rows):
         rows = sorted(rows, key=lambda row: len(row[0]))
-        for start in range(0, len(rows), 16):
-            stock.generate(*zip(*rows[start : start + 16], strict=True), BEAMS)
+        for start in range(0, len(rows), size := 16 * bench.scale):
+            stock.generate(*zip(*rows[start : start + size], strict=True), BEAMS)
 
     return bench.time_rounds(compute, _rounds(bench, model.g_f, 64))
 
@@ -87,7 +87,7 @@ def _ctranslate2(settings, size, bench):
         translator.translate_batch(
             [tokenizer.convert_ids_to_tokens(row[0]) for row in rows],
             [[tokenizer.bos_token]] * len(rows),
-            max_batch_size=PEER_BATCH,
+            max_batch_size=PEER_BATCH * bench.scale,
             beam_size=settings.beams,
             max_decoding_length=settings.max_tokens + 2,
             no_repeat_ngram_size=settings.no_repeat_ngram,

@@ -39,12 +39,13 @@ def stock_labelling(bench):
             for row in triples.to_pylist()
         ]
         rows = sorted(tokenizer(texts, truncation=True, max_length=196)["input_ids"], key=len)
-        for start in range(0, len(rows), 16):
-            ids = padded(rows[start : start + 16], tokenizer.pad_token_id, device)
+        for start in range(0, len(rows), size := 16 * bench.scale):
+            ids = padded(rows[start : start + size], tokenizer.pad_token_id, device)
             model(ids, ids != tokenizer.pad_token_id).logits.tolist()
 
     triples = bench.table("triples/triples")
-    samples = (random.Random(n).sample(range(len(triples)), 2000) for n in range(bench.rounds))
+    count = min(2000 * bench.scale, len(triples))
+    samples = (random.Random(n).sample(range(len(triples)), count) for n in range(bench.rounds))
     return bench.time_rounds(compute, list(map(triples.take, samples)))
 
 

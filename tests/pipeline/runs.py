@@ -80,7 +80,7 @@ class Folder:
         return subprocess.Popen(
             list(map(str, command)),
             cwd=self.path,
-            env=os.environ | (env or {}),
+            env=os.environ | {"CUDA_VISIBLE_DEVICES": ""} | (env or {}),
             text=True,
             **{"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT} | options,
         )

@@ -63,7 +63,11 @@ def test_a_content_word_that_both_turns_use_is_marked_in_both():
 
 
 @pytest.mark.parametrize("head", ["pair", "triple"])
-def test_it_learns_a_few_labels_and_loads_unchanged(encoder, head, cpu, tmp_path):
+@pytest.mark.parametrize("trained_on", ["cpu", "cuda"])
+def test_it_learns_a_few_labels_and_loads_unchanged(
+    encoder, head, trained_on, cpu, tmp_path, request
+):
+    hardware = request.getfixturevalue(trained_on)
     texts = [("a cat", "a dog", "zzz"), ("qqq", "the sun", "the moon"), ("hello", "hi", "bye")]
     related = [[1, 0], [0, 1], [1, 1]]
     shares = np.zeros((3, len(ANSWERS)))
@@ -73,10 +77,12 @@ def test_it_learns_a_few_labels_and_loads_unchanged(encoder, head, cpu, tmp_path
         | {f"{answer}_share": column for answer, column in zip(ANSWERS, shares.T, strict=True)}
     )
     settings = ClassifierSettings(encoder, head, epochs=80, learning_rate=0.01)
-    classifier = train_text_classifier(labelled, settings, cpu, tmp_path / "work")
+    classifier = train_text_classifier(labelled, settings, hardware, tmp_path / "work")
     classifier.save(tmp_path)
+    there = TextClassifier.load(tmp_path).for_inference(hardware, False).predict(labelled)
     answers = classifier.for_inference(cpu, False).predict(labelled)
     assert answers[:, RELATED].round().tolist() == related
+    assert there == pytest.approx(answers, abs=0.02)
     if head == "pair":
         assert classifier.related([t[:2] for t in texts]) == pytest.approx(answers[:, 0], abs=1e-5)
     loaded = TextClassifier.load(tmp_path).for_inference(cpu, False)
