@@ -11,7 +11,8 @@ from annotation.classifiers.scores import macro_f1
 from annotation.classifiers.tree import Tree
 from runtime.stored import read_versioned, write_versioned
 
-_TREE_WEIGHTS = (0.5, 0.25, 0.75, 0.1, 0.9, 0.0, 1.0)  # ties go left, away from a member alone
+# Twentieths, from the even mix outwards: a tie goes to the mix, not to a member alone.
+_TREE_WEIGHTS = [n / 20 for n in sorted(range(21), key=lambda n: abs(n - 10))]
 _FEWEST_FOR_THRESHOLD = 5
 
 
