@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from math import gcd
 from typing import Any
 
 import torch
+from scipy.linalg import hadamard
 from torch import Tensor, nn
 
 from runtime.hardware import Hardware
@@ -18,31 +20,34 @@ def prepare(model: nn.Module, hardware: Hardware, allow_int8: bool) -> Hardware:
     return replace(hardware, bf16=hardware.bf16 and not hardware.int8_limit)
 
 
-class SensitiveLinear(nn.Linear):
-    """A layer that 8 bits would harm, and that is therefore never given fewer than 16."""
-
-    def forward(self, x: Tensor) -> Tensor:
-        autocast = torch.is_autocast_enabled(x.device.type)
-        return super().forward(x if autocast else x.to(self.weight.dtype))
-
-
 class Int8Linear(nn.Module):
-    """Each token and each output has a scale of its own, so no token affects another."""
+    """Each token and each output has a scale of its own, so no token affects another.
 
-    def __init__(self, rounded: Tensor, scales: Tensor, bias: Tensor) -> None:
+    A few large values would leave the rest of their row too few bits. So inputs and weights may
+    both be turned by one `rotation`, which spreads those out and changes no product.
+    """
+
+    def __init__(
+        self, rounded: Tensor, scales: Tensor, bias: Tensor, rotation: Tensor | None
+    ) -> None:
         super().__init__()
-        self.rounded, self.scales, self.bias = rounded, scales, bias
+        self.rounded, self.scales, self.bias, self.rotation = rounded, scales, bias, rotation
         self.packed = torch.ops.onednn.qlinear_prepack(rounded, None)
         self.zeros = torch.zeros(len(rounded), dtype=torch.long)
 
     @classmethod
     def of(cls, layer: nn.Linear, limit: int) -> "Int8Linear":
-        scales = _scales(layer.weight, limit)
+        rotation = None
+        if min(layer.weight.shape) >= 768:  # then it adds at most 2% to the arithmetic
+            size = gcd(layer.in_features, 16)
+            rotation = torch.from_numpy(hadamard(size)).float() / size**0.5
+        weight = _rotate(layer.weight, rotation)
+        scales = _scales(weight, limit)
         bias = torch.zeros(len(scales)) if layer.bias is None else layer.bias.detach()
-        return cls((layer.weight / scales).round_().to(torch.int8), scales.squeeze(1), bias)
+        return cls((weight / scales).round_().to(torch.int8), scales.squeeze(1), bias, rotation)
 
     def forward(self, x: Tensor) -> Tensor:
-        rows = x.flatten(0, -2).float()
+        rows = _rotate(x.flatten(0, -2).float(), self.rotation)
         scales = _scales(rows, 127)
         # The zero point, and a half so that the cast rounds. Two casts are faster than one.
         unsigned = (rows / scales).add_(128.5).to(torch.int16).to(torch.uint8)
@@ -56,8 +61,14 @@ class Int8Linear(nn.Module):
 def select_outputs(layer: Any, kept: Tensor) -> Callable[[Tensor], Tensor]:
     """A linear layer, prepared or not, cut down to some of its outputs."""
     if isinstance(layer, Int8Linear):
-        return Int8Linear(layer.rounded[kept], layer.scales[kept], layer.bias[kept])
+        return Int8Linear(layer.rounded[kept], layer.scales[kept], layer.bias[kept], layer.rotation)
     return partial(nn.functional.linear, weight=layer.weight[kept], bias=layer.bias[kept])
+
+
+def _rotate(rows: Tensor, rotation: Tensor | None) -> Tensor:
+    if rotation is None:
+        return rows
+    return (rows.reshape(-1, len(rotation)) @ rotation).view(rows.shape)
 
 
 def _scales(rows: Tensor, limit: int) -> Tensor:
@@ -70,7 +81,7 @@ def _convert(module: nn.Module, hardware: Hardware) -> None:
     for name, child in module.named_children():
         if not (isinstance(child, nn.Linear) and min(child.weight.shape) >= 256):
             _convert(child, hardware)
-        elif hardware.int8_limit and not isinstance(child, SensitiveLinear):
+        elif hardware.int8_limit:
             setattr(module, name, Int8Linear.of(child, hardware.int8_limit))
         elif hardware.bf16:  # cast once, not at every step
             for key, value in list(child.named_parameters()):  # a tied table stays as it is

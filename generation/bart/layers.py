@@ -9,7 +9,6 @@ from torch.nn.functional import gelu
 
 from generation.bart.packing import Layout, Packed
 from runtime.dropout import Dropout
-from runtime.inference import SensitiveLinear
 
 Attend = Callable[[Tensor], Tensor]  # projections [N, parts, H, d] -> context [N, D]
 
@@ -33,8 +32,7 @@ class Layer(nn.Module):
             self.cross_q, self.cross_kv = nn.Linear(width, width), nn.Linear(width, 2 * width)
             self.cross_out, self.cross_norm = nn.Linear(width, width), nn.LayerNorm(width)
         self.fc1 = nn.Linear(width, shape.inner_width)
-        # In a decoder, 8 bits here cost more perplexity than in all the other layers together.
-        self.fc2 = (SensitiveLinear if reads_memory else nn.Linear)(shape.inner_width, width)
+        self.fc2 = nn.Linear(shape.inner_width, width)
         self.final_norm, self.dropout = nn.LayerNorm(width), Dropout(0.0)
 
     def forward(self, x: Tensor, own: Attend, across: Attend | None = None) -> Tensor:

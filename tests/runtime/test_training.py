@@ -11,7 +11,7 @@ import torch
 from torch import nn
 
 from runtime.batches import map_batches
-from runtime.inference import SensitiveLinear, prepare
+from runtime.inference import prepare, select_outputs
 from runtime.objective import Objective
 from runtime.training import Schedule, plan_batches, train
 from tests.pipeline.runs import LOOPBACK, two_processes
@@ -174,10 +174,18 @@ def test_int8_is_close_and_no_row_affects_another(cpu):
     torch.testing.assert_close(model(x[1:2]), model(x)[1:2])
 
 
-@pytest.mark.parametrize(("bf16", "dtype"), [(False, torch.float32), (True, torch.bfloat16)])
-def test_a_sensitive_layer_keeps_the_best_other_precision(cpu, bf16, dtype):
-    model, x = nn.Sequential(nn.Linear(256, 256), SensitiveLinear(256, 256)), torch.randn(2, 256)
-    exact = model(x)
-    with prepare(model, replace(cpu, bf16=bf16), allow_int8=True).autocast():
-        torch.testing.assert_close(model(x).float(), exact, atol=0.05, rtol=0)
-    assert model[1].weight.dtype == dtype
+@torch.no_grad()
+@pytest.mark.parametrize("width", [768, 776])
+def test_int8_bears_a_few_large_weights(cpu, width):
+    if not cpu.int8_limit:
+        pytest.skip("This processor has no 8-bit products")
+    torch.manual_seed(0)
+    model, x = nn.Sequential(nn.Linear(width, 768)), torch.randn(2, 5, width)
+    weight = model[0].weight
+    weight[:, 7], x[..., 7] = 4, 0
+    exact, step = model(x), 4 / cpu.int8_limit
+    plain_error = (x @ ((weight / step).round() * step - weight).T).norm()
+    prepare(model, cpu, allow_int8=True)
+    assert (model(x) - exact).norm() < 0.5 * plain_error
+    kept = torch.tensor([3, 700])
+    torch.testing.assert_close(select_outputs(model[0], kept)(x), model(x)[..., kept])
