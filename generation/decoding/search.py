@@ -42,20 +42,26 @@ def _drive(steps: Steps, choice: "_Single | _Beam", histories: Sequence[Ids]) ->
     settings = choice.settings
     logits = steps.start(histories, settings)
     prefix = steps.rows.new_zeros(len(steps.rows), 1, 0)  # [B, K, tokens so far]
-    running = torch.ones_like(steps.rows, dtype=torch.bool)
     while True:
         scores = logits.log_softmax(-1, dtype=torch.float32) if choice.adds_scores else logits
         _forbid(scores, prefix, steps.form, settings)
-        tokens, parents, ended = choice.choose(scores, prefix, steps, running)
-        running &= ~ended
-        if (left := int(running.sum())) == 0:
+        tokens, parents, ended = choice.choose(scores, prefix, steps)
+        if ended.all():
             return
         prefix = torch.cat([prefix.take_along_dim(parents[..., None], 1), tokens[..., None]], 2)
-        if left <= 0.9 * len(running):  # dropping sequences copies the caches
-            rows = running.nonzero()[:, 0]
-            prefix, tokens, parents, running = (x[rows] for x in (prefix, tokens, parents, running))
+        if ended.any():
+            rows = _close_up(ended)
+            prefix, tokens, parents = prefix[rows], tokens[rows], parents[rows]
             steps.keep(rows)
         logits = steps.advance(tokens, parents)
+
+
+def _close_up(ended: Tensor) -> Tensor:
+    """The rows that go on. The last ones fill the gaps, so that the others need not move."""
+    going = (~ended).nonzero()[:, 0]
+    rows = torch.arange(len(going), device=going.device)
+    rows[ended[: len(going)]] = going[going >= len(going)]
+    return rows
 
 
 class _Single:
@@ -72,14 +78,12 @@ class _Single:
                 np.stack([s.random(settings.max_tokens + 1) for s in streams])
             )
 
-    def choose(
-        self, scores: Tensor, prefix: Tensor, steps: Steps, running: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
+    def choose(self, scores: Tensor, prefix: Tensor, steps: Steps) -> tuple[Tensor, Tensor, Tensor]:
         if self.settings.strategy == "sample":
             tokens = self._draw(scores, self.draws[steps.rows.cpu(), prefix.shape[2]])
         else:
             tokens = best(scores, 1)[1][:, 0]
-        ended = running & (tokens[:, 0] == steps.form.eos)
+        ended = tokens[:, 0] == steps.form.eos
         for row, reply in zip(steps.rows[ended].tolist(), prefix[ended, 0].tolist(), strict=True):
             self.replies[row] = reply
         return tokens, torch.zeros_like(tokens), ended
@@ -102,9 +106,7 @@ class _Beam:
         self.endings: list[list[Ending]] = [[] for _ in range(count)]
         self.totals: Tensor | None = None  # [all sequences, K] log probabilities
 
-    def choose(
-        self, scores: Tensor, prefix: Tensor, steps: Steps, running: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
+    def choose(self, scores: Tensor, prefix: Tensor, steps: Steps) -> tuple[Tensor, Tensor, Tensor]:
         width, length = self.settings.beams, prefix.shape[2]
         if self.totals is None:
             self.totals = scores.new_zeros(len(scores), width)
@@ -114,7 +116,7 @@ class _Beam:
         tokens, parents = tokens.flatten(1).gather(1, order), order // (width + 1)
 
         ends = tokens == steps.form.eos
-        rows, ranks = (ends & running[:, None] & top.isfinite())[:, :width].nonzero().T
+        rows, ranks = (ends & top.isfinite())[:, :width].nonzero().T
         for row, total, reply in zip(
             steps.rows[rows].tolist(),
             top[rows, ranks].tolist(),
@@ -125,7 +127,7 @@ class _Beam:
 
         self.totals[steps.rows], going = top.masked_fill(ends, -torch.inf).topk(width)
         enough = [len(own) >= width and length >= self.at_least for own in self.endings]
-        ended = running.new_tensor(enough)[steps.rows]
+        ended = ends.new_tensor(enough)[steps.rows]
         ended |= length == self.settings.max_tokens
         return tokens.gather(1, going), parents.gather(1, going), ended
 

@@ -60,11 +60,13 @@ class CachedDecoder:
         return x.unflatten(0, tokens.shape)
 
     def keep(self, rows: Tensor, used: int) -> None:
-        self.memory = [memory.index_select(1, rows) for memory in self.memory]
-        self.memory_mask = self.memory_mask[rows]
-        for cache in self.cache:
-            cache[:, : len(rows), :, :used] = cache[:, :, :, :used].index_select(1, rows)
+        """Only a sequence that changes its place is copied."""
+        moved = (rows != torch.arange(len(rows), device=rows.device)).nonzero()[:, 0]
+        for stored in (*self.memory, *(cache[:, :, :, :used] for cache in self.cache)):
+            stored[:, moved] = stored[:, rows[moved]]
+        self.memory = [memory[:, : len(rows)] for memory in self.memory]
         self.cache = [cache[:, : len(rows)] for cache in self.cache]
+        self.memory_mask = self.memory_mask[rows]
 
 
 class Steps:
