@@ -5,6 +5,7 @@ import json
 import shutil
 import sys
 
+import numpy as np
 import pytest
 
 from tests.pipeline.runs import DEMO, LUIGI
@@ -62,7 +63,10 @@ def test_the_team_may_read_a_model_as_it_may_a_table(clean_run):
 
 def test_models_are_stored_without_pickles(clean_run):
     suffixes = {f.suffix for f in clean_run.artifacts.glob(".store/results/**/*") if f.is_file()}
-    assert suffixes == {".json", ".safetensors", ".parquet", ".txt", ".html", ".csv", ".tex"}
+    reports = {".txt", ".html", ".csv", ".tex"}
+    assert suffixes == {".json", ".safetensors", ".parquet", ".npz"} | reports
+    with np.load(clean_run.artifacts / "tokens/tokens.npz", allow_pickle=False) as arrays:
+        assert {array.dtype.kind for array in arrays.values()} == {"i"}
 
 
 @pytest.mark.parametrize(
