@@ -1,6 +1,7 @@
 # make run    install into .venv, then run the pipeline; pass flags with ARGS="--profile cpu"
 # make test   install, then run the tests
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 
 .PHONY: run test lint install
@@ -18,8 +19,11 @@ lint: .venv/.dev
 
 install: .venv/.installed
 
-.venv/.installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+.venv/.python$(VERSION):
+	$(PYTHON) -m venv --clear .venv
+	touch $@
+
+.venv/.installed: .venv/.python$(VERSION) pyproject.toml constraints.txt
 	$(BIN)/pip install --constraint constraints.txt --editable .
 	touch $@
 

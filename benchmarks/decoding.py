@@ -100,7 +100,7 @@ def main() -> None:
             scores = overlap.scores(overlap.counts(replies).sum(axis=0))
             scores["dist2"] = distinct(replies, 2)
             first = first or replies
-            scores["as_first"] = sum(map(str.__eq__, first, replies)) / len(replies)
+            scores["as_first"] = sum(map(str.__eq__, first, replies, strict=True)) / len(replies)
             shown = ("bleu2", "bleu4", "chrf", "dist2", "brevity_penalty", "as_first")
             print(f"{setting}:", *(f"{name} {scores[name]:.2f}" for name in shown), flush=True)
 

@@ -30,7 +30,9 @@ def select_examples(
                 f"The corpus has no {kind} triple, and the generators need all three splits. "
                 "Add dialogues of three turns or more, or name files train, validation and test."
             )
-        lots = list(map(_lot, rows["dialogue_id"].to_pylist(), rows["turn"].to_pylist()))
+        lots = list(
+            map(_lot, rows["dialogue_id"].to_pylist(), rows["turn"].to_pylist(), strict=True)
+        )
         drawn = sorted(range(len(rows)), key=lots.__getitem__)
         rows = rows.take(sorted(drawn[: limit or None]))
         own = pc.index_in(rows["dialogue_id"], dialogues["dialogue_id"]).to_pylist()

@@ -45,7 +45,7 @@ class Responder:
         folder: str | Path,
         hardware: Hardware | None = None,
         decoding: DecodingSettings | None = None,
-    ) -> "Responder":
+    ) -> Responder:
         """`folder` is `generator` under the artifacts, or a copy of it."""
         model, history_turns = load_adaptive(Path(folder))
         decoding = decoding or DecodingSettings(no_repeat_ngram=3)

@@ -144,7 +144,7 @@ def tokenise(
     ):
         if table is not None:
             columns += rows_for(rows, table).select(names).to_pydict().values()
-    return list(map(Example, *columns))
+    return list(map(Example, *columns, strict=True))
 
 
 def _shuffle_labels(examples: list[Example], seed: int) -> list[Example]:

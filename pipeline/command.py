@@ -4,7 +4,7 @@ import sys
 import time
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import luigi
 from luigi.task_register import Register
@@ -18,8 +18,6 @@ from runtime.settings import HardwareSettings
 if TYPE_CHECKING:
     from pipeline.stage import Input
     from runtime.hardware import Hardware
-
-C = TypeVar("C", bound="Command")
 
 
 class _Uncached(Register):
@@ -49,7 +47,7 @@ class Command(luigi.Task, metaclass=_Uncached):
     retry_count = 1  # a worker that waits for others must not wait for a failed task
     shows_scores: ClassVar[bool] = False  # whether a run of it ends with the table of scores
 
-    def __init__(self, root: "Command | None" = None, **parameters: Any) -> None:
+    def __init__(self, root: Command | None = None, **parameters: Any) -> None:
         self.root: Command = root or self
         self._family: dict[Any, Any] = {}
         try:
@@ -60,7 +58,7 @@ class Command(luigi.Task, metaclass=_Uncached):
         self.choices = self.invocation.choices
         super().__init__(**parameters | self.choices.flags() | {"run_id": self.invocation.id})
 
-    def use(self, kind: type[C], **variant: Any) -> C:
+    def use[C: Command](self, kind: type[C], **variant: Any) -> C:
         """The one instance of another task in this command."""
         task = kind(self.root, **variant)
         shared: C = self.root._family.setdefault(task.name, task)
@@ -80,15 +78,15 @@ class Command(luigi.Task, metaclass=_Uncached):
     def name(self) -> str:
         return type(self).__name__ + (f"[{','.join(self.variant)}]" if self.variant else "")
 
-    def inputs(self) -> dict[str, "Input"]:
+    def inputs(self) -> dict[str, Input]:
         """The results that this task reads, by the names that it knows them by."""
         return {}
 
     @cached_property
-    def _inputs(self) -> dict[str, "Input"]:
+    def _inputs(self) -> dict[str, Input]:
         return self.inputs()
 
-    def needs(self) -> list["Command"]:
+    def needs(self) -> list[Command]:
         return list(dict.fromkeys(source.stage for source in self._inputs.values()))
 
     def act(self) -> str:
@@ -102,17 +100,17 @@ class Command(luigi.Task, metaclass=_Uncached):
         """What the user should read about this task's result."""
         return ""
 
-    def hardware(self) -> "Hardware":
+    def hardware(self) -> Hardware:
         from runtime.hardware import choose_hardware
 
         return choose_hardware(self.invocation.settings(HardwareSettings))
 
     @cached_property
-    def lineage(self) -> list["Command"]:
+    def lineage(self) -> list[Command]:
         """All that this task depends on, inputs first, and then the task itself."""
         return [*dict.fromkeys(task for need in self.needs() for task in need.lineage), self]
 
-    def requires(self) -> list["Command"]:
+    def requires(self) -> list[Command]:
         return self.needs()
 
     def complete(self) -> bool:
@@ -123,7 +121,7 @@ class Command(luigi.Task, metaclass=_Uncached):
                 raise SystemExit(f"Error: {explain(error)}") from None
         try:
             return self.is_done()
-        except (InputError, OSError):  # `run` meets it again, and reports it
+        except InputError, OSError:  # `run` meets it again, and reports it
             return False
 
     def run(self) -> None:

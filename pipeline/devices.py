@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from pipeline.stage import Job, Stage
 
 
-def build_on_device(stage: "Stage", job: "Job") -> None:
+def build_on_device(stage: Stage, job: Job) -> None:
     settings = stage.invocation.settings(HardwareSettings)
     launcher = shlex.split(settings.launcher) if stage.trains else []
     gpus = visible_gpus() if settings.device in ("auto", "cuda") else []

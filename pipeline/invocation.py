@@ -7,15 +7,13 @@ import uuid
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pipeline.cache.store import Store, replace_json
 from pipeline.choices import choose
 from pipeline.profiles import PROFILES
 from pipeline.settings import check_config_file, given, read_settings
 from runtime.errors import InputError
-
-T = TypeVar("T")
 
 
 class Invocation:
@@ -34,11 +32,11 @@ class Invocation:
         self.begun = False
         self._once: dict[Any, Any] = {}
 
-    def settings(self, kind: type[T]) -> T:
+    def settings[T](self, kind: type[T]) -> T:
         settings: T = self._settings[kind]
         return settings
 
-    def once(self, name: Any, compute: Callable[[], T]) -> T:
+    def once[T](self, name: Any, compute: Callable[[], T]) -> T:
         """The first outcome of `compute` in this command, be it a value or an InputError."""
         if name not in self._once:
             try:

@@ -108,7 +108,7 @@ def read_settings(profile: Mapping[str, Mapping[str, Any]]) -> dict[type, Any]:
 def _parse(key: str, text: str, kind: Any) -> Any:
     try:
         return _BOOLEANS[text.lower()] if kind is bool else kind(text)
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         wanted = {bool: "true or false", int: "a whole number", float: "a number"}[kind]
         raise InputError(f"{key} is {text!r}: give {wanted}, with nothing after it.") from None
 

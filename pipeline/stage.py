@@ -24,7 +24,7 @@ NOTES = "notes.txt"
 class Input:
     """One file of a stage's result, or with no `file` the whole of it."""
 
-    stage: "Stage"
+    stage: Stage
     file: str = ""
 
     def digest(self, entry: Entry) -> str:

@@ -29,7 +29,7 @@ _PLACES = {
 }
 
 
-def print_summary(root: "Command") -> None:
+def print_summary(root: Command) -> None:
     outcomes, artifacts = root.invocation.outcomes(), root.choices.artifacts
     done = {name: o for name, o in outcomes.items() if o["status"] != "failed"}
     parts = [task.notes() for task in root.lineage if task.name in done]

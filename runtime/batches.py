@@ -3,14 +3,12 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from tqdm import tqdm
 
-T = TypeVar("T")
 
-
-def map_batches(
+def map_batches[T](
     compute: Callable[[list[T]], list[Any]],
     items: Sequence[T],
     lengths: Sequence[int],

@@ -36,7 +36,7 @@ class Int8Linear(nn.Module):
         self.zeros = torch.zeros(len(rounded), dtype=torch.long)
 
     @classmethod
-    def of(cls, layer: nn.Linear, limit: int) -> "Int8Linear":
+    def of(cls, layer: nn.Linear, limit: int) -> Int8Linear:
         rotation = None
         if min(layer.weight.shape) >= 768:  # then it adds at most 2% to the arithmetic
             size = gcd(layer.in_features, 16)

@@ -42,7 +42,7 @@ class Ensemble:
         write_versioned(folder / "ensemble.json", asdict(self))
 
     @classmethod
-    def load(cls, folder: Path) -> "Ensemble":
+    def load(cls, folder: Path) -> Ensemble:
         stored = read_versioned(folder / "ensemble.json")
         return cls(Tree(**stored.pop("tree")), **stored)
 

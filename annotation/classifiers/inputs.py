@@ -27,7 +27,7 @@ class Encoded:
         np.savez(path, tokens=np.concatenate(self.tokens), ends=ends, places=self.places)
 
     @classmethod
-    def load(cls, path: Path) -> "Encoded":
+    def load(cls, path: Path) -> Encoded:
         with np.load(path) as stored:
             return cls(np.split(stored["tokens"], stored["ends"][:-1]), stored["places"])
 

@@ -31,7 +31,7 @@ class Labeller:
     ensemble: Ensemble
 
     @classmethod
-    def load(cls, folder: str | Path, hardware: Hardware | None = None) -> "Labeller":
+    def load(cls, folder: str | Path, hardware: Hardware | None = None) -> Labeller:
         """`folder` is `ensemble` under the artifacts, or a copy of it."""
         int8 = read_versioned(Path(folder) / "labeller.json")["int8"]
         text = TextClassifier.load(Path(folder) / "classifier")

@@ -51,12 +51,12 @@ class TextClassifier(Objective):
             self.load_state_dict(load_file(saved), strict=False)
 
     @classmethod
-    def pretrained(cls, settings: ClassifierSettings) -> "TextClassifier":
+    def pretrained(cls, settings: ClassifierSettings) -> TextClassifier:
         torch.manual_seed(settings.seed)
         return cls(settings.model, settings.head, settings.max_turn_tokens)
 
     @classmethod
-    def load(cls, folder: Path) -> "TextClassifier":
+    def load(cls, folder: Path) -> TextClassifier:
         classifier = cls(str(folder), **read_versioned(folder / _FILE))
         if not (head := folder / classifier.own_file).exists():
             raise InputError(f"{head} is missing. Copy the model's whole folder.")
@@ -118,7 +118,7 @@ class TextClassifier(Objective):
         lengths = list(map(len, tokens[held_out:]))
         train(self, examples[held_out:], plan, hardware, work, title, validate, lengths)
 
-    def for_inference(self, hardware: Hardware, int8: bool) -> "TextClassifier":
+    def for_inference(self, hardware: Hardware, int8: bool) -> TextClassifier:
         self.hardware, self.int8 = prepare(self, hardware, int8), int8
         return self
 

@@ -41,7 +41,7 @@ class Tree:
         (folder / "rules.txt").write_text(self.rules + "\n")
 
     @classmethod
-    def load(cls, folder: Path) -> "Tree":
+    def load(cls, folder: Path) -> Tree:
         return cls(**read_versioned(folder / "tree.json"))
 
 

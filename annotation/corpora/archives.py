@@ -8,13 +8,11 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path, PurePath
-from typing import IO, TypeVar
+from typing import IO
 
 from annotation.corpora.files import TARS, corpus_files, dialogue_names
 from annotation.sources import Source, open_source
 from runtime.errors import InputError
-
-T = TypeVar("T")
 
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -26,7 +24,7 @@ _DAMAGE = (
 )
 
 
-def read_each(path: Path, read: Callable[[Source], T]) -> Iterator[tuple[PurePath, T]]:
+def read_each[T](path: Path, read: Callable[[Source], T]) -> Iterator[tuple[PurePath, T]]:
     """Apply `read` to every file of dialogues at `path`; give each name with its result."""
     for file in corpus_files(path):
         name = file.relative_to(path if path.is_dir() else path.parent)
@@ -34,7 +32,7 @@ def read_each(path: Path, read: Callable[[Source], T]) -> Iterator[tuple[PurePat
             yield from _unpack(source, read)
 
 
-def _unpack(source: Source, read: Callable[[Source], T]) -> Iterator[tuple[PurePath, T]]:
+def _unpack[T](source: Source, read: Callable[[Source], T]) -> Iterator[tuple[PurePath, T]]:
     try:
         if source.suffix == ".zip":
             with zipfile.ZipFile(source.stream) as zipped:
@@ -53,7 +51,7 @@ def _unpack(source: Source, read: Callable[[Source], T]) -> Iterator[tuple[PureP
         ) from error
 
 
-def _members(
+def _members[T](
     archive: Source,
     members: Mapping[PurePath, Callable[[], IO[bytes] | None]],
     read: Callable[[Source], T],

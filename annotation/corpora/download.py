@@ -89,7 +89,7 @@ def _sizes(folder: Path) -> dict[str, int]:
 def _is_whole(folder: Path) -> bool:
     try:
         return json.loads((folder / _RECEIPT).read_bytes()) == _sizes(folder)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 

@@ -19,4 +19,4 @@ def assign_splits(dialogues: Sequence[Dialogue], groups: Sequence[str]) -> list[
         gives_up = dialogue.corpus == CUSTOM and dialogue.split == "train" and drawn not in named
         return drawn if dialogue.split is None or gives_up else dialogue.split
 
-    return list(map(split, dialogues, groups))
+    return list(map(split, dialogues, groups, strict=True))

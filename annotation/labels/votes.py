@@ -61,7 +61,7 @@ class Subject:
     text: tuple[str, ...] | None
 
     @classmethod
-    def of(cls, cells: Mapping[str, Any]) -> "Subject":
+    def of(cls, cells: Mapping[str, Any]) -> Subject:
         text = tuple(cell_text(cells.get(turn)) for turn in TURNS)
         stated = cell_text(cells.get("triple_id")).lower().removeprefix("'")
         return cls(stated, text if all(text) else None)

@@ -50,7 +50,7 @@ class Archive:
         if record != self.record:
             write_private(self.folder / "project.json", json.dumps(asdict(record)).encode())
 
-    def queue(self) -> "Archive | None":
+    def queue(self) -> Archive | None:
         """The archive of the project's review queue."""
         number = self.record.queue
         return Archive(join_project(self.server, number)) if number else None

@@ -27,7 +27,7 @@ def connect(server: str) -> Iterator[Client]:
         with httpx.Client(timeout=_TIMEOUT, headers=_HEADERS, follow_redirects=True) as http:
             yield Client(base_url=server, api_key=token, httpx_client=http, max_retries=0)
     # `from None` throughout: the original errors print headers, and so cookies and tokens.
-    except (httpx.LocalProtocolError, UnicodeEncodeError):
+    except httpx.LocalProtocolError, UnicodeEncodeError:
         raise _bad_token(server) from None
     except httpx.RequestError as error:
         raise InputError(

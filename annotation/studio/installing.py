@@ -1,10 +1,10 @@
 """Installs the server in an environment of its own: it pins another SDK and pyarrow than ours."""
 
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
-import venv
 from pathlib import Path
 
 from filelock import FileLock
@@ -13,6 +13,7 @@ from annotation.studio.home import home
 from runtime.errors import InputError
 
 REQUIREMENT = "label-studio==1.23.2"
+PYTHON = "3.14"  # the pyarrow that it pins has no build for later ones
 
 
 def server_environment() -> Path:
@@ -28,8 +29,9 @@ def install_server() -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "install.lock"):
         if not receipt.exists() or receipt.read_text() != REQUIREMENT:
+            python = _interpreter()
             print(f"Installing {REQUIREMENT} in {folder} (about 1 GB, once).", file=sys.stderr)
-            venv.create(folder, with_pip=True)
+            subprocess.run([python, "-m", "venv", folder], check=True)
             pip = [str(programs / "python"), "-m", "pip", "install", "--quiet", "--no-compile"]
             if subprocess.run([*pip, REQUIREMENT], check=False).returncode:
                 raise InputError(
@@ -38,6 +40,16 @@ def install_server() -> Path:
                 )
             receipt.write_text(REQUIREMENT)
     return programs / "label-studio"
+
+
+def _interpreter() -> str:
+    ours = sysconfig.get_python_version() == PYTHON
+    if python := sys.executable if ours else shutil.which(f"python{PYTHON}"):
+        return python
+    raise InputError(
+        f"{REQUIREMENT} needs Python {PYTHON}, and there is no python{PYTHON} on the PATH. "
+        "Install it, then run the command again."
+    )
 
 
 if __name__ == "__main__":

@@ -73,7 +73,7 @@ class Bart(nn.Module):
         write_versioned(folder / _DESCRIPTION, description)
 
     @classmethod
-    def load(cls, folder: Path) -> "Bart":
+    def load(cls, folder: Path) -> Bart:
         stored = read_versioned(folder / _DESCRIPTION)
         stacks = {side: StackShape(**stored["shape"][side]) for side in ("encoder", "decoder")}
         tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))

@@ -24,11 +24,11 @@ class Packed:
     lengths: list[int]  # [B]
 
     @classmethod
-    def of(cls, sequences: Sequence[Ids], device: torch.device) -> "Packed":
+    def of(cls, sequences: Sequence[Ids], device: torch.device) -> Packed:
         tokens = torch.tensor(list(chain.from_iterable(sequences)), device=device)
         return cls(tokens, [len(sequence) for sequence in sequences])
 
-    def holding(self, values: Tensor) -> "Packed":
+    def holding(self, values: Tensor) -> Packed:
         return Packed(values, self.lengths)
 
     def owners(self) -> Tensor:
@@ -38,7 +38,7 @@ class Packed:
     def positions(self) -> Tensor:
         return self._tensor(np.concatenate([np.arange(length) for length in self.lengths]))
 
-    def without_first(self) -> "Packed":
+    def without_first(self) -> Packed:
         kept = np.delete(np.arange(len(self.values)), np.cumsum([0, *self.lengths[:-1]]))
         return Packed(
             self.values.index_select(0, self._tensor(kept)), [n - 1 for n in self.lengths]

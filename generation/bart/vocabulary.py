@@ -39,7 +39,7 @@ class Vocabulary:
         """In the corpus's own spacing, on which the paper's BLEU depends."""
         return self.tokenizer.decode(list(ids)).strip()
 
-    def shortlisted(self, texts: Sequence[str], common: int = 4000) -> "Vocabulary":
+    def shortlisted(self, texts: Sequence[str], common: int = 4000) -> Vocabulary:
         """Keep the tokens of `texts`, and the first `common`: BART numbers them by frequency."""
         form, size = self.form, self.tokenizer.get_vocab_size()
         kept = {form.bos, form.eos, *range(min(common, size))}.union(*self._encode(texts))

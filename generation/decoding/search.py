@@ -38,7 +38,7 @@ def best_ending(endings: list[Ending], length_penalty: float) -> list[int]:
     return max(endings, key=lambda e: e[1] / (len(e[0]) + 1) ** length_penalty)[0]
 
 
-def _drive(steps: Steps, choice: "_Single | _Beam", histories: Sequence[Ids]) -> None:
+def _drive(steps: Steps, choice: _Single | _Beam, histories: Sequence[Ids]) -> None:
     settings = choice.settings
     logits = steps.start(histories, settings)
     prefix = steps.rows.new_zeros(len(steps.rows), 1, 0)  # [B, K, tokens so far]

@@ -80,7 +80,7 @@ class Steps:
         self.position = 0
 
     @classmethod
-    def alone(cls, bart: Bart, memory: Packed) -> "Steps":
+    def alone(cls, bart: Bart, memory: Packed) -> Steps:
         return cls([CachedDecoder(bart, memory)], lambda hidden, _: hidden[0], bart.output)
 
     def start(self, histories: Sequence[Ids], settings: DecodingSettings) -> Tensor:

@@ -31,12 +31,12 @@ class Entry:
     seconds: float
 
     @classmethod
-    def read(cls, path: Path) -> "Entry | None":
+    def read(cls, path: Path) -> Entry | None:
         try:
             manifest = read_json(path / MANIFEST)
             found = manifest.pop("format")
             return cls(path.resolve(), **manifest) if found == FORMAT else None
-        except (OSError, ValueError, KeyError, TypeError):
+        except OSError, ValueError, KeyError, TypeError:
             return None
 
 

@@ -35,7 +35,7 @@ class Results:
     signatures: list[Any]
 
     @classmethod
-    def read(cls, folders: list[Path]) -> "Results":
+    def read(cls, folders: list[Path]) -> Results:
         return cls(*([read_json(f / f"{n}.json") for f in folders] for n in cls.__annotations__))
 
     def score(self, system: str, subset: str, name: str, relation: str = "") -> float | None:

@@ -28,7 +28,7 @@ class Repeatable(Stage):
     def folder(self) -> str:
         return f"variants/{'-'.join([self.place, *self.variant])}" if self.variant else self.place
 
-    def same_seed(self, kind: type["Repeatable"], **variant: Any) -> "Repeatable":
+    def same_seed(self, kind: type[Repeatable], **variant: Any) -> Repeatable:
         return self.use(kind, repeat=self.repeat, **variant)
 
 
@@ -53,7 +53,7 @@ class _Trains(Repeatable):
         examples = self.use(SelectTriples, plus=self.plus)
         return {split: examples / f"{split}.parquet" for split in ("train", "validation")}
 
-    def course(self, job: Job) -> "Course":
+    def course(self, job: Job) -> Course:
         from generation.training import Course
 
         train, validation = job.table("train"), job.table("validation")

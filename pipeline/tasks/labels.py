@@ -54,7 +54,7 @@ class ImportLabels(Stage):
         write_json(job.out / "findings.json", [asdict(found) for found in imported.findings])
         job.note([self._describe(found) for found in imported.findings])
 
-    def _describe(self, found: "Finding") -> str:
+    def _describe(self, found: Finding) -> str:
         place = f"project {found.project}, task {found.task}" if found.task else ""
         if self.choices.project and found.project.isdigit() and found.task:
             server, _ = split_project(self.choices.project)

@@ -48,6 +48,14 @@ def test_a_server_that_is_down_stops_the_fetch(home):
             fetch_export(f"{address}/projects/1")
 
 
+def test_a_later_python_asks_for_the_one_that_the_server_needs(home, monkeypatch):
+    monkeypatch.setattr("sysconfig.get_python_version", lambda: "3.15")
+    monkeypatch.setenv("TERCET_STUDIO_ENV", str(home / "environment"))
+    monkeypatch.setenv("PATH", str(home))
+    with pytest.raises(InputError, match=r"no python3\.14 on the PATH"):
+        server_module.install_server()
+
+
 def test_a_busy_port_is_refused(home, monkeypatch):
     monkeypatch.setattr(server_module, "install_server", lambda: home / "unused")
     with socket.create_server(("127.0.0.1", 0)) as busy:
