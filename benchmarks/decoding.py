@@ -81,7 +81,8 @@ class Study:
 
     def _load(self, folder: str, examples: pa.Table) -> tuple[Bart, Decoder, list[Ids]]:
         bart = Bart.load(self.artifacts / folder)
-        decoder = Decoder(prepare(bart, choose_hardware(), PROFILE.int8), PROFILE)
+        decoder = Decoder(choose_hardware(), PROFILE)
+        prepare(bart, decoder.hardware, PROFILE.int8)
         return bart, decoder, bart.vocabulary.histories(examples["context"].to_pylist())
 
 

@@ -31,7 +31,7 @@ def perplexity(artifacts: Path, int8: bool) -> dict[str, float]:
         with TemporaryDirectory() as work:
             exam = Exam(examples, decoding, choose_hardware(), Path(work), system)
             if system == "bart":
-                table = exam.bart(artifacts / "baseline")
+                table = exam.bart(artifacts / "forward")
             else:
                 table = exam.adaptive(artifacts / "generator", simulations)
         found[system] = math.exp(pc.sum(table["nll"]).as_py() / pc.sum(table["tokens"]).as_py())

@@ -39,15 +39,15 @@ class Exam:
     system: str
 
     def bart(self, folder: Path) -> pa.Table:
-        bart, hardware, histories = self._load(folder)
-        return self._plain(bart, bart.encode, hardware, histories)
+        bart, histories = self._load(folder)
+        return self._plain(bart, bart.encode, histories)
 
     def plus(self, folder: Path, train: pa.Table, settings: PlusSettings) -> pa.Table:
-        bart, hardware, histories = self._load(folder)
+        bart, histories = self._load(folder)
         exam = replace(self, decoding=replace(self.decoding, strategy="beam"))
         usual = usual_length(bart, train)
         attempt = exam._alone(bart, bart.encode, partial(long_search, usual=usual))
-        found, *nll = exam._sit(attempt, bart, bart.output, hardware, histories)
+        found, *nll = exam._sit(attempt, bart, bart.output, histories)
         ranked = [rank(bart, endings, usual, settings) for endings in found]
         texts, scores = ([[pair[i] for pair in own] for own in ranked] for i in (0, 1))
         replies = [own[0] for own in texts]
@@ -62,7 +62,7 @@ class Exam:
             answers = zip(replies, *w.T.tolist(), strict=True)
             return answers, lambda responses: model.states(memories, w, responses)[2]
 
-        answers, *nll = self._sit(attempt, model.g_f, model.dec, responder.hardware, *known)
+        answers, *nll = self._sit(attempt, model.g_f, model.dec, *known)
         replies, *weights = zip(*answers, strict=True)
         texts, futures = (
             list(map(model.g_f.vocabulary.text, c)) for c in (replies, context.future)
@@ -75,14 +75,14 @@ class Exam:
         return self._plain(
             responder.model.g_b,
             lambda *columns: responder.model.read(Context(*columns))[2],
-            responder.hardware,
             *vars(context).values(),
         )
 
-    def _load(self, folder: Path) -> tuple[Bart, Hardware, list[Ids]]:
+    def _load(self, folder: Path) -> tuple[Bart, list[Ids]]:
         bart = Bart.load(folder)
         histories = bart.vocabulary.histories(self.examples["context"].to_pylist())
-        return bart, prepare(bart, self.hardware, self.decoding.int8), histories
+        prepare(bart, self.hardware, self.decoding.int8)
+        return bart, histories
 
     def _context(self, folder: Path, simulations: pa.Table | None) -> tuple[Responder, Context]:
         simulated = []
@@ -93,11 +93,9 @@ class Exam:
         histories = self.examples["context"].to_pylist()
         return responder, responder.context(histories, simulated, self.work)
 
-    def _plain(
-        self, bart: Bart, read: Callable[..., Packed], hardware: Hardware, *known: Sequence[Ids]
-    ) -> pa.Table:
+    def _plain(self, bart: Bart, read: Callable[..., Packed], *known: Sequence[Ids]) -> pa.Table:
         attempt = self._alone(bart, read, search)
-        replies, *nll = self._sit(attempt, bart, bart.output, hardware, *known)
+        replies, *nll = self._sit(attempt, bart, bart.output, *known)
         return beside(self.examples, MODEL_REPLIES, list(map(bart.vocabulary.text, replies)), *nll)
 
     def _alone(self, bart: Bart, read: Callable[..., Packed], find: Callable[..., Any]) -> Attempt:
@@ -113,7 +111,6 @@ class Exam:
         attempt: Attempt,
         bart: Bart,
         output: nn.Module,
-        hardware: Hardware,
         *known: Sequence[Ids],
     ) -> tuple[list[Any], list[float], list[int]]:
         """The answers, and each true response's loss and length. The encoders run once for both."""
@@ -125,7 +122,7 @@ class Exam:
 
         responses = bart.vocabulary.turns(self.examples["response"].to_pylist())
         decoder = Decoder(
-            hardware, self.decoding, f"Replying: {self.system}", self.work / "replies"
+            self.hardware, self.decoding, f"Replying: {self.system}", self.work / "replies"
         )
         answers, losses = zip(*decoder.map(compute, *known, responses), strict=True)
         return list(answers), list(losses), [len(ids) + 1 for ids in responses]

@@ -37,7 +37,8 @@ class Responder:
         decoding: DecodingSettings,
     ) -> None:
         self.model, self.history_turns, self.decoding = model, history_turns, decoding
-        self.hardware = prepare(model, hardware, decoding.int8)
+        self.hardware = hardware
+        prepare(model, hardware, decoding.int8)
 
     @classmethod
     def load(

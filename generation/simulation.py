@@ -54,8 +54,8 @@ def simulate_splits(
     for turn, folder in (("response", forward), ("future", future)):
         bart = Bart.load(folder)
         histories = bart.vocabulary.histories(examples["context"].to_pylist())
-        prepared = prepare(bart, hardware, decoding.int8)
-        columns.append(simulate(bart, histories, prepared, decoding.shortlist, turn, work))
+        prepare(bart, hardware, decoding.int8)
+        columns.append(simulate(bart, histories, hardware, decoding.shortlist, turn, work))
         simulated = iter(columns[-1])
         for split, rows in splits.items():
             pairs = [

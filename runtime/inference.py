@@ -13,11 +13,10 @@ from torch import Tensor, nn
 from runtime.hardware import Hardware
 
 
-def prepare(model: nn.Module, hardware: Hardware, allow_int8: bool) -> Hardware:
-    """Convert `model` in place. Returns the hardware to run it under: int8 takes bf16's place."""
+def prepare(model: nn.Module, hardware: Hardware, allow_int8: bool) -> None:
+    """Convert `model` in place, to be run under `hardware.autocast()`."""
     hardware = hardware if allow_int8 else replace(hardware, int8_limit=0)
     _convert(model.to(hardware.device).requires_grad_(False).eval(), hardware)
-    return replace(hardware, bf16=hardware.bf16 and not hardware.int8_limit)
 
 
 class Int8Linear(nn.Module):
@@ -47,15 +46,18 @@ class Int8Linear(nn.Module):
         return cls((weight / scales).round_().to(torch.int8), scales.squeeze(1), bias, rotation)
 
     def forward(self, x: Tensor) -> Tensor:
-        rows = _rotate(x.flatten(0, -2).float(), self.rotation)
+        """Under autocast it rotates and answers in bf16, which halves the memory to be moved."""
+        dtype = torch.bfloat16 if torch.is_autocast_enabled("cpu") else torch.float32
+        rows = _rotate(x.flatten(0, -2), self.rotation).float()
         scales = _scales(rows, 127)
         # The zero point, and a half so that the cast rounds. Two casts are faster than one.
         unsigned = (rows / scales).add_(128.5).to(torch.int16).to(torch.uint8)
         y = torch.ops.onednn.qlinear_pointwise(
             *(unsigned, 1.0, 128, self.packed, self.scales, self.zeros, None),
-            *(1.0, 0, torch.float32, "none", [], ""),
+            *(1.0, 0, dtype, "none", [], ""),
         )
-        return torch.addcmul(self.bias, y, scales, out=y).unflatten(0, x.shape[:-1])
+        torch.addcmul(self.bias.to(dtype), y, scales.to(dtype), out=y)
+        return y.unflatten(0, x.shape[:-1])
 
 
 def select_outputs(layer: Any, kept: Tensor) -> Callable[[Tensor], Tensor]:

@@ -119,7 +119,8 @@ class TextClassifier(Objective):
         train(self, examples[held_out:], plan, hardware, work, title, validate, lengths)
 
     def for_inference(self, hardware: Hardware, int8: bool) -> TextClassifier:
-        self.hardware, self.int8 = prepare(self, hardware, int8), int8
+        prepare(self, hardware, int8)
+        self.hardware, self.int8 = hardware, int8
         return self
 
     def encode(self, triples: pa.Table) -> Encoded:

@@ -58,7 +58,8 @@ def stock_fused(bench):
 
 def _ours(settings, size, bench):
     bart = Bart.load(bench.artifacts / "forward")
-    decoder = Decoder(prepare(bart, bench.hardware, settings.int8), settings)
+    prepare(bart, bench.hardware, settings.int8)
+    decoder = Decoder(bench.hardware, settings)
     rounds = _rounds(bench, bart, size)
     return bench.time_rounds(lambda rows: decoder.reply(bart, [row[0] for row in rows]), rounds)
 

@@ -18,7 +18,7 @@ from runtime.hardware import Hardware
 
 @dataclass(frozen=True)
 class Decoder:
-    hardware: Hardware  # as `runtime.inference.prepare` returned it
+    hardware: Hardware
     settings: DecodingSettings
     title: str | None = None  # of the progress bar
     journal: Path | None = None  # for resuming

@@ -11,8 +11,10 @@ import torch
 from torch import nn
 
 from runtime.batches import map_batches
+from runtime.hardware import choose_hardware
 from runtime.inference import prepare, select_outputs
 from runtime.objective import Objective
+from runtime.settings import HardwareSettings
 from runtime.training import Schedule, plan_batches, train
 from tests.pipeline.runs import LOOPBACK, two_processes
 
@@ -172,6 +174,21 @@ def test_int8_is_close_and_no_row_affects_another(cpu):
     prepare(model, cpu, allow_int8=True)
     assert 0 < ((model(x) - exact).norm(dim=1) / exact.norm(dim=1)).max() < 0.02
     torch.testing.assert_close(model(x[1:2]), model(x)[1:2])
+
+
+@torch.no_grad()
+def test_int8_answers_in_bf16_where_the_processor_has_it():
+    hardware = choose_hardware(HardwareSettings(device="cpu"))
+    if not (hardware.int8_limit and hardware.bf16):
+        pytest.skip("This processor lacks 8-bit products or bf16")
+    torch.manual_seed(0)
+    model = nn.Sequential(nn.Linear(768, 768), nn.Linear(768, 256))
+    exact = model(x := torch.randn(5, 768))
+    prepare(model, hardware, allow_int8=True)
+    with hardware.autocast():
+        rounded = model(x)
+    assert rounded.dtype == torch.bfloat16
+    assert (rounded - exact).norm() < 0.02 * exact.norm()
 
 
 @torch.no_grad()
