@@ -14,6 +14,7 @@ from runtime.errors import InputError
 
 REQUIREMENT = "label-studio==1.23.2"
 PYTHON = "3.14"  # the pyarrow that it pins has no build for later ones
+OVERRIDE = "django-environ==0.14.0"  # the release that it pins cannot be imported on that Python
 
 
 def server_environment() -> Path:
@@ -33,11 +34,12 @@ def install_server() -> Path:
             print(f"Installing {REQUIREMENT} in {folder} (about 1 GB, once).", file=sys.stderr)
             subprocess.run([python, "-m", "venv", folder], check=True)
             pip = [str(programs / "python"), "-m", "pip", "install", "--quiet", "--no-compile"]
-            if subprocess.run([*pip, REQUIREMENT], check=False).returncode:
-                raise InputError(
-                    f"pip could not install {REQUIREMENT} in {folder}: its message is above. "
-                    "Check the network and the free disk space, then run the command again."
-                )
+            for wanted in ([REQUIREMENT], [OVERRIDE, "--no-deps"]):
+                if subprocess.run([*pip, *wanted], check=False).returncode:
+                    raise InputError(
+                        f"pip could not install {wanted[0]} in {folder}: its message is above. "
+                        "Check the network and the free disk space, then run the command again."
+                    )
             receipt.write_text(REQUIREMENT)
     return programs / "label-studio"
 
