@@ -13,11 +13,7 @@ def summed_nll(output: nn.Linear, hidden: Tensor, targets: Tensor, exact_tokens:
     that many of the batch's likeliest tokens. The others share the rest in the same proportions
     at every position, which makes their part of both backward products an outer product.
     """
-    weight = torch.ops.aten.alias(output.weight)
-    if weight.grad_fn:
-        # Arriving last, this gradient takes up the embeddings' sparse ones without being copied.
-        weight.grad_fn._set_sequence_nr(0)
-    return _OutputLoss.apply(hidden, weight, output.bias, targets, exact_tokens)
+    return _OutputLoss.apply(hidden, output.weight, output.bias, targets, exact_tokens)
 
 
 class _OutputLoss(torch.autograd.Function):

@@ -1,5 +1,7 @@
 """The padding-free BART against the stock one."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 import torch
 from transformers import BartForConditionalGeneration
@@ -23,6 +25,18 @@ def stock_outputs(stock, context):
         decoder_input_ids=padded([[2, 0, *r] for r in context.response], 1),
         labels=padded([[-100, *r, 2] for r in context.response], -100),
     )
+
+
+def test_a_threads_first_step_has_the_gradients_of_any_other(bart, context):
+    """A resumed training starts a new count of autograd's nodes, which order its sums."""
+
+    def gradients(_):
+        hidden = bart.decode(bart.encode(context.history), context.response)
+        return torch.autograd.grad(bart.nll(hidden, context.response), list(bart.parameters()))
+
+    with ThreadPoolExecutor(1) as thread:
+        first, second = thread.map(gradients, range(2))
+    torch.testing.assert_close(first, second, rtol=0, atol=0)
 
 
 def test_logits_and_gradients_are_those_of_stock_bart(tiny_bart, bart, context):

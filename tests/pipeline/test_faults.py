@@ -8,13 +8,19 @@ import time
 
 import pytest
 
+from pipeline.cache.digests import file_digest
 from tests.pipeline.runs import LUIGI
 
-RESULTS = ("evaluation/metrics.json", "ensemble/scores.json", "generator/fusion.safetensors")
+SCORES = ("evaluation/metrics.json", "ensemble/scores.json")
 
 
 def results(folder):
-    return [(folder.artifacts / name).read_bytes() for name in RESULTS]
+    weights = [
+        file.relative_to(folder.artifacts).as_posix()
+        for file in folder.artifacts.glob("*/*.safetensors")
+    ]
+    assert {"forward/model.safetensors", "generator/fusion.safetensors"} <= set(weights)
+    return {name: file_digest(folder.artifacts / name) for name in (*SCORES, *weights)}
 
 
 def test_thirty_kills_at_random_moments(fresh, clean_run):
