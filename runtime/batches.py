@@ -7,6 +7,8 @@ from typing import Any
 
 from tqdm import tqdm
 
+from runtime.memory import Trimmer
+
 
 def map_batches[T](
     compute: Callable[[list[T]], list[Any]],
@@ -32,6 +34,7 @@ def map_batches[T](
     while start < len(order):
         size = max(1, min(most_items, most_tokens // max(1, lengths[order[start]])))
         batches.append(order[start : (start := start + size)])
+    trimmer = Trimmer()
     with tqdm(total=sum(lengths), initial=initial, desc=title, disable=not title, **BAR) as bar:
         outputs = mapper(compute, ([items[i] for i in batch] for batch in batches))
         for batch, computed in zip(batches, outputs, strict=True):
@@ -40,6 +43,7 @@ def map_batches[T](
                     file.write(json.dumps(computed) + "\n")
             done += computed
             bar.update(sum(lengths[i] for i in batch))
+            trimmer.after_step()
     results = dict(zip(order, done, strict=True))
     return [results[i] for i in range(len(items))]
 
