@@ -11,12 +11,14 @@ from scipy.linalg import hadamard
 from torch import Tensor, nn
 
 from runtime.hardware import Hardware
+from runtime.memory import return_freed_memory
 
 
 def prepare(model: nn.Module, hardware: Hardware, allow_int8: bool) -> None:
     """Convert `model` in place, to be run under `hardware.autocast()`."""
     hardware = hardware if allow_int8 else replace(hardware, int8_limit=0)
     _convert(model.to(hardware.device).requires_grad_(False).eval(), hardware)
+    return_freed_memory()  # or a `Trimmer` would take it for part of what a batch needs
 
 
 class Int8Linear(nn.Module):

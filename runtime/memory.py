@@ -16,7 +16,12 @@ def keep_freed_memory() -> None:
         _LIBC.mallopt(_M_MMAP_MAX, 0)
         _LIBC.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
         gc.collect()
-        _LIBC.malloc_trim(0)  # what an earlier stage left
+        return_freed_memory()  # what an earlier stage left
+
+
+def return_freed_memory() -> None:
+    if _LIBC:
+        _LIBC.malloc_trim(0)
 
 
 class Trimmer:
@@ -33,5 +38,5 @@ class Trimmer:
             resident = int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
             self.needed = self.needed or resident
             if resident > max(self.allowance, 1.2 * self.needed):
-                _LIBC.malloc_trim(0)
+                return_freed_memory()
                 self.needed = 0
