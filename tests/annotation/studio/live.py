@@ -65,6 +65,7 @@ class Member:
 class Studio:
     server: RunningServer
     home: Path
+    environment: Path
     lead: Member
     annotators: list[Member]
 
@@ -110,7 +111,7 @@ def _start(config) -> Studio:
         patch.setenv("TERCET_STUDIO_ENV", str(environment))
         server = stack.enter_context(running_server(StudioSettings(port=free_port())))
         annotators = [sign_up(server, f"annotator{n}@example.com") for n in (1, 2)]
-        return Studio(server, home, lead_of(server), annotators)
+        return Studio(server, home, Path(environment), lead_of(server), annotators)
 
 
 @pytest.fixture

@@ -13,7 +13,6 @@ from annotation.studio.credentials import (
     token_for,
 )
 from annotation.studio.fetching import fetch_export
-from annotation.studio.installing import server_environment
 from annotation.studio.server import running_server
 from annotation.studio.settings import StudioSettings
 from runtime.errors import InputError
@@ -67,7 +66,7 @@ def test_a_busy_port_is_refused(home, monkeypatch):
 
 @pytest.mark.studio
 def test_installing_the_server_needs_no_compiler(studio):
-    wheels = {w.parent.name: w.read_text() for w in server_environment().rglob("*-info/WHEEL")}
+    wheels = {w.parent.name: w.read_text() for w in studio.environment.rglob("*-info/WHEEL")}
     assert any(name.startswith("numpy-") for name in wheels)
     assert not [name for name, tags in wheels.items() if "-linux_" in tags]  # not manylinux
 
