@@ -15,7 +15,7 @@ class Profile:
 
 
 _LABELLING = {"paper_head": False}
-_GENERATOR = {"epochs": 1.0, "learning_rate": 1e-4, "exact_tokens": 4096}
+_GENERATOR = {"epochs": 1.0, "learning_rate": 1e-4}
 _DECODING = {"no_repeat_ngram": 3, "max_tokens": 32, "shortlist": True}
 
 PROFILES = {
