@@ -41,17 +41,19 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
     parser.add_argument("--artifacts", type=Path, default="artifacts/cpu")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--exact-tokens", type=int, default=0, help="as in [generator]")
     arguments = parser.parse_args()
+    options = arguments.artifacts, arguments.rounds, arguments.exact_tokens
     print(hardware := choose_hardware())
     peers = {"peer": False}
     if hardware.device.type == "cpu":
         peers["peer with our allocator"] = True
     for case in arguments.cases or CASES:
         product, peer = CASES[case]
-        ours = alone(product, arguments.artifacts, arguments.rounds, True)
+        ours = alone(product, options, True)
         line = f"{case:<11}ours {rate(ours):6.1f}/s"
         for title, allocator in peers.items():
-            theirs = alone(peer, arguments.artifacts, arguments.rounds, allocator)
+            theirs = alone(peer, options, allocator)
             each = [rate([a]) / rate([b]) for a, b in zip(ours, theirs, strict=True)]
             line += f" | {title} {rate(theirs):6.1f}/s: {rate(ours) / rate(theirs):.2f}x"
             line += f" ({min(each):.2f} to {max(each):.2f})"

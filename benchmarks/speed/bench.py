@@ -27,6 +27,7 @@ class _Enough(Exception):
 class Bench:
     artifacts: Path
     rounds: int
+    exact_tokens: int  # of our generators
     hardware: Hardware
 
     @property
@@ -111,11 +112,11 @@ class Bench:
         results += [(steps * BATCH, end - start) for start, end in pairwise(marks[1::steps])]
 
 
-def measure(side, artifacts: Path, rounds: int, allocator: bool) -> list[tuple[int, float]]:
-    """Items and seconds of each round."""
+def measure(side, options: tuple, allocator: bool) -> list[tuple[int, float]]:
+    """Items and seconds of each round. `options` are the first fields of a `Bench`."""
     with patch("runtime.hardware.keep_freed_memory"):
         hardware = choose_hardware()
-    return side(Bench(artifacts, rounds, choose_hardware() if allocator else hardware))
+    return side(Bench(*options, choose_hardware() if allocator else hardware))
 
 
 def padded(rows, value, device=None):

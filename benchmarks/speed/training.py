@@ -9,7 +9,10 @@ from generation.storage import load_adaptive
 from generation.training import configure, tokenise
 from pipeline.profiles import PROFILES
 
-SETTINGS = GeneratorSettings(**PROFILES["cpu"].settings["generator"])
+
+def _settings(bench):
+    own = PROFILES["cpu"].settings["generator"]
+    return GeneratorSettings(**own, exact_tokens=bench.exact_tokens)
 
 
 def _batches(bench, bart, joint):
@@ -22,7 +25,7 @@ def _batches(bench, bart, joint):
 
 def our_generator(bench):
     objective = FromHistory(Bart.load(bench.artifacts / "forward"), "response")
-    configure(objective, SETTINGS)
+    configure(objective, _settings(bench))
     return bench.time_our_loop(objective, _batches(bench, objective.bart, joint=False))
 
 
@@ -40,7 +43,7 @@ def stock_generator(bench):
 
 def our_joint(bench):
     objective = Adaptive(load_adaptive(bench.artifacts / "generator")[0], joint=True)
-    configure(objective, SETTINGS)
+    configure(objective, _settings(bench))
     return bench.time_our_loop(objective, _batches(bench, objective.model.g_f, joint=True))
 
 
