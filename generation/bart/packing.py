@@ -104,8 +104,7 @@ class Layout:
 
 
 def attend(q: Tensor, k: Tensor, v: Tensor, mask: Tensor) -> Tensor:
-    # On a processor, the fused kernel is slow backwards and for few queries.
-    if q.device.type == "cpu" and (q.requires_grad or q.shape[2] <= 32):
+    if q.device.type == "cpu":  # where the fused kernel is no faster, and in bf16 slower
         scores = torch.add(mask, q @ k.transpose(2, 3), alpha=q.shape[-1] ** -0.5)
         return scores.softmax(-1).to(v.dtype) @ v
     return scaled_dot_product_attention(q, k, v, mask.to(q.dtype))

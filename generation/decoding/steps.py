@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import pad
 
 from generation.bart.network import Bart
 from generation.bart.packing import BLOCKED, Grid, Ids, Packed, attend
@@ -19,6 +20,8 @@ from runtime.errors import InputError
 
 # Each decoder's hidden states [B, K, D], and which sequences those are [B] -> [B, K, D]
 Mix = Callable[[list[Tensor], Tensor], Tensor]
+# A cache is read whole, as bf16 products would copy a slice. So it grows a little at a time.
+_STEPS_AHEAD = 4
 
 
 class CachedDecoder:
@@ -30,14 +33,20 @@ class CachedDecoder:
             grid.spread(layer.memory(memory.values)).contiguous() for layer in self.layers
         ]
         self.memory_mask = torch.where(grid.owner >= 0, 0.0, BLOCKED)[:, None, None]
-        self.cache: list[Tensor] = []  # per layer [2, B, H, capacity, d]
+        self.cache = self.memory  # [2, B, H, S, d]; `arrange` gives it room of its own
 
-    def reserve(self, capacity: int) -> None:
-        self.cache = [m.new_empty(*m.shape[:3], capacity, m.shape[4]) for m in self.memory]
+    def arrange(self, columns: Tensor) -> None:
+        """Each sequence's cache becomes its `columns`, [B, S]."""
+        parts, count, heads, size, width = self.cache[0].shape
+        firsts = size * torch.arange(parts * count * heads, device=columns.device)
+        places = (firsts.view(parts, count, heads, 1) + columns[:, None]).flatten()
+        self.cache = [
+            cache.reshape(-1, width).index_select(0, places).view(parts, count, heads, -1, width)
+            for cache in self.cache
+        ]
 
-    def step(self, tokens: Tensor, position: int, mask: Tensor) -> Tensor:
-        """[B, K] tokens -> [B, K, D]. `mask` [B, 1, K, S] covers the cache with them in it."""
-        end, lanes = mask.shape[-1], tokens.shape[1]
+    def step(self, tokens: Tensor, position: int, start: int, mask: Tensor) -> Tensor:
+        """[B, K] tokens, cached from column `start` on -> [B, K, D]. `mask` is [B, 1, K, S]."""
 
         def by_head(x: Tensor) -> Tensor:
             return x.unflatten(0, tokens.shape).permute(2, 0, 3, 1, 4)  # [parts, B, H, K, d]
@@ -47,8 +56,8 @@ class CachedDecoder:
 
         def own(cache: Tensor, qkv: Tensor) -> Tensor:
             qkv = by_head(qkv)
-            cache[:, :, :, end - lanes : end] = qkv[1:]
-            return by_token(attend(qkv[0], cache[0, :, :, :end], cache[1, :, :, :end], mask))
+            cache[:, :, :, start : start + tokens.shape[1]] = qkv[1:]
+            return by_token(attend(qkv[0], cache[0], cache[1], mask))
 
         def across(memory: Tensor, query: Tensor) -> Tensor:
             return by_token(attend(by_head(query)[0], memory[0], memory[1], self.memory_mask))
@@ -59,10 +68,10 @@ class CachedDecoder:
             x = layer(x, partial(own, cache), partial(across, memory))
         return x.unflatten(0, tokens.shape)
 
-    def keep(self, rows: Tensor, used: int) -> None:
+    def keep(self, rows: Tensor) -> None:
         """Only a sequence that changes its place is copied."""
         moved = (rows != torch.arange(len(rows), device=rows.device)).nonzero()[:, 0]
-        for stored in (*self.memory, *(cache[:, :, :, :used] for cache in self.cache)):
+        for stored in (*self.memory, *self.cache):
             stored[:, moved] = stored[:, rows[moved]]
         self.memory = [memory[:, : len(rows)] for memory in self.memory]
         self.cache = [cache[:, : len(rows)] for cache in self.cache]
@@ -77,7 +86,7 @@ class Steps:
         mask = decoders[0].memory_mask
         self.rows = torch.arange(len(mask), device=mask.device)  # the sequences still running
         self.ancestry = mask.new_zeros(len(mask), 1, 0)  # [B, K, S]
-        self.position = 0
+        self.position = self.used = 0  # steps taken, and the columns that they filled
 
     @classmethod
     def alone(cls, bart: Bart, memory: Packed) -> Steps:
@@ -89,7 +98,6 @@ class Steps:
         for decoder in self.decoders:
             if max_tokens + 2 > (positions := decoder.bart.shape.decoder.positions):
                 raise InputError(f"Lower [decoding] max_tokens: the model allows {positions - 2}.")
-            decoder.reserve(2 + settings.lanes * max_tokens)
         bart, zeros = self.decoders[0].bart, torch.zeros_like(self.rows)[:, None]
         self.choices = Choices(bart, self.output, histories, settings.shortlist)
         self.form = self.choices.form
@@ -104,12 +112,27 @@ class Steps:
     def keep(self, rows: Tensor) -> None:
         self.rows, self.ancestry = self.rows[rows], self.ancestry[rows]
         for decoder in self.decoders:
-            decoder.keep(rows, self.ancestry.shape[-1])
+            decoder.keep(rows)
 
     def _feed(self, tokens: Tensor, parents: Tensor) -> list[Tensor]:
-        itself = BLOCKED * (1 - torch.eye(tokens.shape[1], device=tokens.device))
-        inherited = self.ancestry.take_along_dim(parents[:, :, None], dim=1)
-        self.ancestry = torch.cat([inherited, itself.expand(len(tokens), -1, -1)], dim=2)
-        hidden = [d.step(tokens, self.position, self.ancestry[:, None]) for d in self.decoders]
+        lanes = tokens.shape[1]
+        self.ancestry = self.ancestry.take_along_dim(parents[:, :, None], dim=1)
+        if self.used + lanes > self.ancestry.shape[-1]:
+            self._make_room(_STEPS_AHEAD * lanes)
+        start, self.used = self.used, self.used + lanes
+        self.ancestry[:, :, start : self.used].diagonal(dim1=1, dim2=2).zero_()
+        mask = self.ancestry[:, None]
+        hidden = [decoder.step(tokens, self.position, start, mask) for decoder in self.decoders]
         self.position += 1
         return hidden
+
+    def _make_room(self, room: int) -> None:
+        """The keys of beams that have died out are dropped on the way."""
+        alive = self.ancestry.amax(1) == 0
+        self.used = int(alive.sum(1).max())
+        kept = alive.argsort(dim=1, descending=True, stable=True)[:, : self.used]
+        self.ancestry = pad(
+            self.ancestry.take_along_dim(kept[:, None], 2), (0, room), value=BLOCKED
+        )
+        for decoder in self.decoders:
+            decoder.arrange(pad(kept, (0, room)))
