@@ -1,7 +1,7 @@
 """Decoders that advance one token at a time over a shared prefix, each with its cache.
 
-The caches are never reordered. Every lane's keys are appended to its sequence's cache, and a
-mask says which of them are each lane's ancestors.
+Every lane's keys are appended to its sequence's cache, and a mask says which of them are each
+lane's ancestors. So the caches are copied only when they are full, and not when beams cross.
 """
 
 from collections.abc import Callable, Sequence
@@ -33,7 +33,8 @@ class CachedDecoder:
             grid.spread(layer.memory(memory.values)).contiguous() for layer in self.layers
         ]
         self.memory_mask = torch.where(grid.owner >= 0, 0.0, BLOCKED)[:, None, None]
-        self.cache = self.memory  # [2, B, H, S, d]; `arrange` gives it room of its own
+        # Per layer [2, B, H, S, d]. `arrange` fills new room with copies of a column.
+        self.cache = [torch.zeros_like(memory[:, :, :, :1]) for memory in self.memory]
 
     def arrange(self, columns: Tensor) -> None:
         """Each sequence's cache becomes its `columns`, [B, S]."""
@@ -131,8 +132,7 @@ class Steps:
         alive = self.ancestry.amax(1) == 0
         self.used = int(alive.sum(1).max())
         kept = alive.argsort(dim=1, descending=True, stable=True)[:, : self.used]
-        self.ancestry = pad(
-            self.ancestry.take_along_dim(kept[:, None], 2), (0, room), value=BLOCKED
-        )
+        ancestry = self.ancestry.take_along_dim(kept[:, None], dim=2)
+        self.ancestry = pad(ancestry, (0, room), value=BLOCKED)
         for decoder in self.decoders:
             decoder.arrange(pad(kept, (0, room)))

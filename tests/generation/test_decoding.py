@@ -28,10 +28,10 @@ def uncached_logits(model, context, prefixes):
 def test_cached_fused_decoding_equals_uncached_while_beams_cross_and_rows_leave(model, context):
     torch.manual_seed(0)
     steps = model.steps(model.read(context), model.relevance_of(context)[1])
-    steps.start(context.history, DecodingSettings(beams=3, max_tokens=6))
+    steps.start(context.history, DecodingSettings(beams=3, max_tokens=14))
     rows = list(range(len(context.history)))
     lanes = [[[]] for _ in rows]
-    for step in range(6):
+    for step in range(14):
         if step == 3:
             rows, lanes = rows[1::2], lanes[1::2]
             steps.keep(torch.tensor(rows))
@@ -46,6 +46,7 @@ def test_cached_fused_decoding_equals_uncached_while_beams_cross_and_rows_leave(
         for lane in range(3):
             expected = uncached_logits(model, left, [each[lane] for each in lanes])
             torch.testing.assert_close(logits[:, lane], expected, atol=1e-4, rtol=1e-4)
+    assert steps.decoders[0].cache[0].shape[3] < 3 * 14  # dead beams' keys were dropped
 
 
 @pytest.mark.parametrize("beams", [1, 4])
