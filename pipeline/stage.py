@@ -183,7 +183,7 @@ class Stage(Command):
     def _build(self, key: str, recipe: dict[str, Any], inputs: dict[str, Path]) -> Entry:
         store, started = self.invocation.store, time.monotonic()
         work = store.work(self.folder, key)
-        for abandoned in work.glob("out-*"):
+        for abandoned in work.glob("out-*/"):
             shutil.rmtree(abandoned)
         work.mkdir(parents=True, exist_ok=True)
         job = Job(Path(tempfile.mkdtemp(prefix="out-", dir=work)), work / "resume", inputs)

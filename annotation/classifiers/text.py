@@ -36,7 +36,10 @@ class TextClassifier(Objective):
         self.head = HEADS[head]
         config = load_pretrained(AutoConfig, source)
         config.attention_probs_dropout_prob = 0.0  # slow on a processor
-        self.model = load_pretrained(AutoModel, source, config=config, dtype=torch.float32)
+        # Left to itself, transformers downloads and runs code for a GPU, and fails when offline.
+        self.model = load_pretrained(
+            AutoModel, source, config=config, dtype=torch.float32, use_kernels=False
+        )
         replace_dropout(self.model)
         self.encoder = Encoder(load_pretrained(AutoTokenizer, source), config, max_turn_tokens)
         self.description = {"head": head, "max_turn_tokens": max_turn_tokens}

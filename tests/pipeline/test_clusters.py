@@ -85,6 +85,11 @@ def test_workers_under_luigid_share_a_folder_and_never_a_gpu(fresh, clean_run):
         assert gpu != next_gpu or float(end) <= float(start)
 
 
+def test_a_stage_whose_process_died_is_built_by_the_next_run(fresh):
+    fresh.luigi("TrainForward", "--hardware-launcher", "false", ok=False)
+    assert "TrainForward" in fresh.luigi("TrainForward").built
+
+
 def test_a_launcher_waits_for_every_device(tmp_path):
     store = Store(tmp_path)
 

@@ -51,6 +51,10 @@ def test_the_papers_head_reads_the_summary_token_of_the_stock_tokenizer_and_mode
     torch.testing.assert_close(ours, classifier.output(summary), atol=1e-5, rtol=1e-4)
 
 
+def test_no_kernels_are_fetched_from_the_hub(encoder):
+    assert not TextClassifier.pretrained(ClassifierSettings(encoder)).model.use_kernels
+
+
 def test_a_content_word_that_both_turns_use_is_marked_in_both():
     words = ["Ġthe", "Ġferry", "Ferry", "Ġleaves", "Ġleaving", "?", "Ġnine"]
 
