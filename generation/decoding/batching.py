@@ -40,8 +40,8 @@ class Decoder:
                 lambda batch: compute(*zip(*batch, strict=True)),
                 distinct,
                 [len(row[0]) for row in distinct],
-                most_items=2 * self.hardware.batch_tokens // 3 // self.settings.lanes,
-                most_tokens=8 * self.hardware.batch_tokens,
+                most_items=self.hardware.batch_tokens // 3 // self.settings.lanes,
+                most_tokens=4 * self.hardware.batch_tokens,
                 title=self.title,
                 journal=self.journal,
             )
