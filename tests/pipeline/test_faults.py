@@ -27,7 +27,7 @@ def test_thirty_kills_at_random_moments(fresh, clean_run):
     """Each kill comes a random while after a stage starts to build, so that none is wasted."""
     fresh.configure(hardware={"checkpoint_seconds": 0})
     rng, kills, interrupted = random.Random(0), 0, set()
-    while kills < 30:
+    while kills < (30 if len(interrupted) > 1 else 90):  # a slow machine gets less far in 30
         before = set(fresh.artifacts.glob(".store/work/*/out-*"))
         process = fresh.start([*LUIGI, "FullRun"], start_new_session=True)
         if rng.random() < 0.5 and "Training" in (first := next(_bars(process), "")):
